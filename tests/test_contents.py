@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tools.contents import Lecture, plan, sidebars
+from tools.contents import plan, sidebars
 from tools.downloads import for_students, for_users, repository
 from tools.export import regenerating
 from tools.notebooks import NOTEBOOKS, chapter_number, chapters, new_notebook, pages, write
-from tools.slides import write_deck
 
 
 def listed(folder):
@@ -36,37 +35,6 @@ def test_contents_name_only_what_exists():
     assert [n for n in wanted if numbers[str(n)] != 1] == []
     names = [n for bar in plan()["sidebars"].values() for part in bar.values() for n in part]
     assert [name for name in names if not any(NOTEBOOKS.glob(f"{name}.ipynb"))] == []
-
-
-def test_slides_take_statements_and_leave_proofs(tmp_path):
-    text = r"""**Objectives.** Define $f(x; a)$; prove a bound.
-
-## The bound
-
-An aside.
-
-By [a lemma](02_b.ipynb#lem-b),
-
-<a id="eq-a"></a>$$ a \le b, \tag{1.1} $$
-
-where $b$ is known. Another aside.
-
-<div class="statement">
-
-**Theorem 1.1.** It holds.
-
-Always.
-
-</div>
-
-*Proof.* Plain."""
-    write(tmp_path / "01_a.ipynb", new_notebook({"title": "# Bounds", "text": text}))
-    lecture = Lecture(1, "First", "Why?", [Path("01_a.ipynb")], [])
-    deck = write_deck(lecture, tmp_path / "slides", tmp_path).read_text()
-    for part in ["- Define $f(x; a)$\n- Prove a bound", "By a lemma,", "(1.1)", "known.", "holds."]:
-        assert part in deck
-    assert "Always.\n\n</div>" in deck
-    assert "aside" not in deck and "Proof" not in deck
 
 
 @pytest.mark.parametrize("instructions", [for_users, for_students])

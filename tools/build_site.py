@@ -18,7 +18,7 @@ from tools.contents import lectures, numbered_title, sidebars
 from tools.formulas import typeset
 from tools.notebooks import NOTEBOOKS, ROOT, chapter_number, fill, pages, prose, read, title
 from tools.pages import ToPage
-from tools.slides import write_deck
+from tools.slides import write_decks
 
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 
@@ -54,17 +54,26 @@ def configuration(chosen: list[Path]) -> dict[str, Any]:
     return config
 
 
+def stage_decks(chosen: list[Path]) -> str:
+    """Write the decks that hold any chosen chapter, and return a list of links to them."""
+    lines = []
+    for lecture in lectures():
+        core = lecture.core if set(lecture.core) & set(chosen) else []
+        optional = [page for page in lecture.optional if page in chosen]
+        decks = write_decks(lecture._replace(core=core, optional=optional), STAGE / "slides")
+        links = [f"[{name}](slides/{deck.name})" for name, deck in decks.items()]
+        lines += [f"- Lecture {lecture.number}: {'; '.join(links)}"] * bool(links)
+    return "\n".join(lines)
+
+
 def stage(chosen: list[Path]) -> None:
     """Write the Quarto project."""
     shutil.rmtree(STAGE, ignore_errors=True)
-    shutil.copytree(NOTEBOOKS, STAGE, ignore=shutil.ignore_patterns("*.ipynb", ".*", "_*"))
+    left_out = shutil.ignore_patterns("*.ipynb", ".*", "_*", "slides", "marking")
+    shutil.copytree(NOTEBOOKS, STAGE, ignore=left_out)
     (STAGE / "_quarto.yml").write_text(yaml.safe_dump(configuration(chosen)), encoding="utf-8")
     wheel, address = downloads.write_downloads(STAGE / "downloads"), downloads.repository()
-    decks = [
-        f"{lecture.number}. [{lecture.title}](slides/{write_deck(lecture, STAGE / 'slides').name})"
-        for lecture in lectures()
-        if set(lecture.core) & set(chosen)
-    ]
+    decks = stage_decks(chosen)
     for page in chosen:
         notebook = read(NOTEBOOKS / page)
         if chapter_number(page):
@@ -76,7 +85,7 @@ def stage(chosen: list[Path]) -> None:
             fill(notebook, "install", downloads.for_users(wheel, address))
         elif page == Path("syllabus.ipynb"):
             fill(notebook, "download", downloads.for_students(wheel, address))
-            fill(notebook, "slides", "\n".join(decks))
+            fill(notebook, "slides", decks)
         staged = dict2nb(notebook)
         staged["path_"] = str(NOTEBOOKS / page)
         ToPage()(staged)

@@ -33,6 +33,11 @@ def chapter_number(page: Path) -> str:
     return number[1] if number and page.parts[0] != "paper" else ""
 
 
+def chapter_name(page: Path) -> str:
+    """The file's name without its number. It names the chapter's slides and unseen inputs."""
+    return page.stem.partition("_")[2]
+
+
 def chapters(folder: Path = NOTEBOOKS) -> list[Path]:
     return sorted(filter(chapter_number, pages(folder)), key=lambda page: page.stem.split("_"))
 

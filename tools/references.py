@@ -17,10 +17,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from tools import bibliography
-from tools.notebooks import chapter_number, pages, prose, read, write
+from tools.notebooks import chapter_number, chapters, pages, prose, read, write
 
 KINDS = {
     "thm": "Theorem",
@@ -181,6 +182,33 @@ class Links:
             return match["sign"] + word + self._to(owners[0], name, label)
         is_numbered = re.fullmatch(rf"\({_NUMBER}\)|(?:{_KIND}) {_NUMBER}", match["text"])
         return self._to(owners[0], name if is_numbered else match["text"], label)
+
+
+@cache
+def _numbering(folder: Path) -> tuple[dict[Path, Labels], dict[str, bibliography.Work]]:
+    labels = {page: Labels(page, []) for page in chapters(folder)}
+    for page in labels:
+        for cell in prose(read(folder / page)):
+            labels[page].number(cell["source"])
+    return labels, bibliography.read_works(folder)
+
+
+def quoted(text: str, chapter: Path, folder: Path) -> str:
+    """A chapter's slides, with the course's numbers and authors' names in place of their keys."""
+    labels, works = _numbering(folder)
+    links = Links(chapter, labels, works)
+    links.faults = []
+
+    def tag(match: re.Match[str]) -> str:
+        if not match["new"]:
+            return match[0]
+        number = re.search(r"\[\((.*?)\)\]", links.link(f"@{match['new']}"))
+        return rf"$${match['tex']} \tag{{{number[1] if number else ''}}}$$"
+
+    text = links.link(_substitute(EQUATION, tag, text, skip=_CODE))
+    if links.faults:
+        raise BadReference("\n".join(f"The slides of {fault}" for fault in links.faults))
+    return _substitute(_LINK, lambda match: match["text"], text)
 
 
 def resolve(folder: Path) -> None:

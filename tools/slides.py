@@ -1,4 +1,12 @@
-"""A deck for each lecture, from its core chapters' own objectives, statements and figures."""
+"""Make each lecture's deck from the slides that its chapters' authors wrote.
+
+The slides of `07_stability.ipynb` are in `nbs/slides/stability.md`, which is Quarto's Markdown.
+They borrow from the chapter what would otherwise go out of date:
+
+    ![Caption](<some words of its fig-alt>)    the figure that the chapter stores
+    $$ x $$ {#eq-a}                            a formula, with the chapter's number for it
+    @eq-a, @thm-b, @wood2017                   (7.1), Theorem 7.1, Wood (2017)
+"""
 
 from __future__ import annotations
 
@@ -11,126 +19,84 @@ import yaml
 
 from tools.contents import Lecture, numbered_title
 from tools.formulas import with_tags_outside
-from tools.notebooks import NOTEBOOKS, TASK, Cell, read
-from tools.references import HEADING
+from tools.notebooks import NOTEBOOKS, chapter_name, read
+from tools.references import BadReference, quoted
 
 _FORMAT = {
     "theme": ["default", "../theme/slides.scss"],
     "css": "../theme/mathematics.css",
     "html-math-method": "mathml",
     "slide-number": True,
-    "scrollable": True,
     "auto-stretch": False,
     "width": 1280,
     "height": 720,
 }
-_BLOCK = r'\s*(<div class="statement">.*?</div>|```.*?```|(?:\$\$.*?\$\$|[^\n]|\n(?!\n))+)'
-_OBJECTIVES = "**Objectives.**"
-# A slide holds about this many characters of Markdown.
-_FULL = 800
+_FIGURE = re.compile(r"^!\[(?P<caption>(?s:.*?))\]\(<(?P<words>.*)>\)$", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^#\| fig-alt: [\"']?(.*?)[\"']?$", re.MULTILINE)
 
 
-def _passages(markdown: str) -> Iterator[list[str]]:
-    """The paragraphs, with each sentence that runs through displayed formulas kept together."""
-    passage: list[str] = []
-    for block in re.findall(_BLOCK, markdown, re.DOTALL):
-        block = block.strip()
-        is_formula = re.match(r'(<a id="eq-[\w-]+"></a>)?\$\$', block)
-        if passage and (passage[0][0] == "#" or not (is_formula or block[:1].islower())):
-            yield passage
-            passage = []
-        passage += [block] * bool(block)
-    if passage:
-        yield passage
+def slide_file(chapter: Path, source: Path = NOTEBOOKS) -> Path:
+    return source / "slides" / f"{chapter_name(chapter)}.md"
 
 
-def _sentences(paragraph: str) -> list[str]:
-    return re.split(r"(?<=[.?])(?<!\bal\.)\s+(?=[A-Z])", paragraph)
+def _stored_figures(chapter: Path) -> Iterator[tuple[str, bytes]]:
+    """The description and the first picture of each cell that has both."""
+    for cell in read(chapter)["cells"]:
+        outputs = [output.get("data", {}) for output in cell.get("outputs", [])]
+        pictures = [data["image/png"] for data in outputs if "image/png" in data]
+        if pictures and (description := _DESCRIPTION.search(cell["source"])):
+            yield description[1], base64.b64decode("".join(pictures[0]))
 
 
-def _as_list(sentence: str) -> str:
-    """An item for each part between semicolons, other than those in formulas."""
-    parts = [" ".join(part.split()) for part in re.findall(r"(?:\$[^$]*\$|[^;])+", sentence)]
-    return "\n".join(f"- {part[0].upper()}{part[1:].rstrip('.')}" for part in parts)
+def _with_figures(slides: str, chapter: Path, folder: Path) -> str:
+    """Save the figures that the slides ask for in `folder`, and point the slides at them."""
+    stored = list(_stored_figures(chapter))
 
-
-def _excerpt(passage: list[str]) -> str:
-    """What a slide takes from a passage: a whole statement, or the sentences round an equation."""
-    first, text = passage[0], "\n\n".join(passage)
-    if first.startswith('<div class="statement">') or re.match(HEADING, first):
-        return text
-    if r"\tag{" not in text or first.startswith("<details"):
-        return ""
-    opening = first if "$$" in first or len(first) < _FULL else " ".join(_sentences(first)[-2:])
-    closing = [block if "$$" in block else _sentences(block)[0] for block in passage[1:][-1:]]
-    return "\n\n".join([opening, *passage[1:-1], *closing])
-
-
-def _figures(cell: Cell, stem: Path) -> Iterator[str]:
-    """Save the cell's figures, and caption them with the description that it gives."""
-    alt = re.search(r"^#\| fig-alt: [\"']?(.*?)[\"']?$", cell["source"], re.MULTILINE)
-    for k, output in enumerate(cell["outputs"]):
-        if alt and (image := output.get("data", {}).get("image/png")):
-            path = stem.with_name(f"{stem.name}-{k}.png")
-            path.write_bytes(base64.b64decode("".join(image)))
-            yield f"![]({path.name})\n\n::: caption\n{alt[1]}\n:::"
-
-
-def _items(chapter: Path, folder: Path) -> Iterator[tuple[str, str]]:
-    """Pairs of a section's heading and something to show under it."""
-    cells, heading = read(chapter)["cells"][1:], "The question"
-    unquoted = {"The question", "Where it fails"}  # Their first passages are shown whole.
-    for k, cell in enumerate(cells):
-        if cell["cell_type"] == "code":
-            yield from ((heading, item) for item in _figures(cell, folder / f"{chapter.stem}-{k}"))
-            continue
-        for passage in _passages(cell["source"]):
-            if passage[0] == "## Exercises":
-                tasks = [task for later in cells[k:] for task in TASK.findall(later["source"])]
-                yield "Exercises", "\n".join(task.replace("###", "-") for task in tasks)
-                return
-            if section := re.match(r"## (.*)", passage[0]):
-                heading = section[1]
-            elif passage[0].startswith(_OBJECTIVES):
-                yield "Objectives", _as_list(passage[0].removeprefix(_OBJECTIVES).strip())
-            elif heading in unquoted:
-                unquoted.remove(heading)
-                yield heading, "\n\n".join(passage)
-            elif excerpt := _excerpt(passage):
-                yield heading, excerpt
-
-
-def _slides(chapter: Path, figures: Path) -> list[str]:
-    slides: list[str] = []
-    room, last_heading = 0, None
-    for heading, item in _items(chapter, figures):
-        size = _FULL if item.startswith("![") else len(item)
-        if heading != last_heading or size > room:
-            slides.append(f"## {heading}")
-            room, last_heading = _FULL, heading
-        slides[-1] += f"\n\n{item}"
-        room -= size
-    return slides
-
-
-def write_deck(lecture: Lecture, folder: Path, source: Path = NOTEBOOKS) -> Path:
-    """Write the deck and its figures into `folder`, which stands beside the chapters' pages."""
-    folder.mkdir(exist_ok=True)
-    front = {
-        "title": f"Lecture {lecture.number}: {lecture.title}",
-        "subtitle": lecture.question,
-        "format": {"revealjs": _FORMAT},
-    }
-    parts = [f"---\n{yaml.safe_dump(front)}---"]
-    for page in lecture.core:
-        link = f"[Read the chapter](../{page.with_suffix('.html').as_posix()})"
-        parts.append(f"# {numbered_title(page, source)}\n\n{link}")
-        for slide in _slides(source / page, folder):
-            # Links lead from the chapter's folder, and two chapters may use the same label.
-            slide = re.sub(
-                r'\[([^\[\]]*)\]\([^()\s]*(?:#|\.ipynb)[^()\s]*\)|<a id=".*?"></a>', r"\1", slide
+    def show(match: re.Match[str]) -> str:
+        found = [k for k, (description, _) in enumerate(stored) if match["words"] in description]
+        if len(found) != 1:
+            raise BadReference(
+                f"slides/{chapter_name(chapter)}.md: <{match['words']}> is in the fig-alt of "
+                f"{len(found)} stored figures of {chapter.name}, whose figures are:"
+                + "".join(f"\n  {description}" for description, _ in stored)
             )
-            parts.append(with_tags_outside(slide))
-    deck = folder / f"lecture-{lecture.number}.qmd"
+        description, picture = stored[found[0]]
+        name = f"{chapter_name(chapter)}-{found[0]}.png"
+        (folder / name).write_bytes(picture)
+        alt = description.replace('"', "'")
+        return f'::: picture\n![]({name}){{fig-alt="{alt}"}}\n\n{match["caption"]}\n:::'
+
+    return _FIGURE.sub(show, slides)
+
+
+def _write(
+    deck: Path, title: str, subtitle: str, chapters: list[Path], source: Path
+) -> Path | None:
+    chapters = [chapter for chapter in chapters if slide_file(chapter, source).exists()]
+    if not chapters:
+        return None
+    deck.parent.mkdir(exist_ok=True)
+    front = {"title": title, "subtitle": subtitle, "format": {"revealjs": _FORMAT}}
+    parts = [f"---\n{yaml.safe_dump(front)}---"]
+    for chapter in chapters:
+        slides = quoted(slide_file(chapter, source).read_text(encoding="utf-8"), chapter, source)
+        link = f"[Read the chapter](../{chapter.with_suffix('.html').as_posix()})"
+        parts.append(f"# {numbered_title(chapter, source)}\n\n{link}")
+        parts.append(with_tags_outside(_with_figures(slides, source / chapter, deck.parent)))
     deck.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     return deck
+
+
+def write_decks(lecture: Lecture, folder: Path, source: Path = NOTEBOOKS) -> dict[str, Path]:
+    """Write a deck for the core chapters together, and one for each optional chapter.
+
+    Returns each deck under its title. A chapter that has no slides is left out.
+    """
+    heading, deck = f"Lecture {lecture.number}: {lecture.title}", f"lecture-{lecture.number}.qmd"
+    decks = {lecture.title: _write(folder / deck, heading, lecture.question, lecture.core, source)}
+    for chapter in lecture.optional:
+        deck = f"{chapter_name(chapter)}.qmd"
+        decks[numbered_title(chapter, source)] = _write(
+            folder / deck, heading, "An optional chapter", [chapter], source
+        )
+    return {name: deck for name, deck in decks.items() if deck}

@@ -18,6 +18,8 @@ from tools.notebooks import (
     write,
 )
 
+_NOT_FOR_STUDENTS = ("theme", "slides", "marking")
+
 
 def without_solutions(chapter: Notebook) -> Notebook:
     """The student's copy, with its blanks and self-checks marked as nbgrader expects."""
@@ -49,7 +51,7 @@ def copy_course(target: Path, overwrite: bool = False) -> int:
     lessons, kept = set(chapters()), 0
     for source in NOTEBOOKS.rglob("*"):
         page = source.relative_to(NOTEBOOKS)
-        is_private = any(part[0] in "._" or part == "theme" for part in page.parts)
+        is_private = any(part[0] in "._" or part in _NOT_FOR_STUDENTS for part in page.parts)
         if source.is_dir() or is_private or source.suffix == ".yml":
             continue
         if (target / page).exists() and not overwrite:
