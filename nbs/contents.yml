@@ -3,8 +3,8 @@
 lectures:
   - {title: Orthogonal polynomials, question: "Why not powers of x?", core: [1]}
   - {title: Tensor products, question: "How does a basis for one column serve for many?", core: [2, 3, 4]}
-  - {title: Least squares, question: "How do we fit, and at what degree?", core: [5, 6], optional: [17, 18]}
-  - {title: Stability, question: "How many random points are enough?", core: [7], optional: [8, 9]}
+  - {title: Least squares, question: "How do we fit, and at what degree?", core: [5, 6], optional: [17]}
+  - {title: Stability, question: "How many random points are enough?", core: [7], optional: [9]}
   - {title: Risk, question: "How large is the error?", core: [10, 11]}
   - {title: Rates, question: "Could any method do better?", core: [12], optional: [13]}
   - {title: Scattered data, question: "What if the points follow no known law?", core: [14, 15], optional: [16]}
