@@ -66,7 +66,7 @@ options: .venv-bench/installed
 	  .venv-bench/bin/python -m benchmarks.$$name || exit; done
 
 calibration: .venv-bench/installed
-	.venv-bench/bin/python -m benchmarks.calibration --workers -1
+	.venv-bench/bin/python -m benchmarks.calibration --first 100000 --mgcv 800 --store --workers -1
 
 ablation: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.ablation

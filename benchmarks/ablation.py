@@ -20,9 +20,7 @@ from scipy.stats import gmean
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks import cases_development
-from benchmarks.calibration import study
-from benchmarks.calibration_cells import CELLS
+from benchmarks import calibration, cases_development
 from benchmarks.cases import Split, Table
 from jacobi_nb import SmoothClassifier, SmoothRegressor
 from jacobi_nb.core.arrays import Array
@@ -53,12 +51,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "the checks on serial noise": {"JUMP_SHARE": 1.0, "NOT_WHITE": 1.0},
     "following stochastic trends": {"FEW_EFFECTIVE_ROWS": 0.0},
 }
-CELL_NAMES = [
-    "response/varying/50",
-    "21-sites/rare-events/21000",
-    "weak-effect/wide/normal/300",
-    "weak-effect/skewed/500",
-]
+CALIBRATION_SEEDS = range(400)
 CALIBRATED = [FULL, "free labels", "unshrunk estimates", "undersmoothing", "winsorising"]
 
 
@@ -123,7 +116,7 @@ def _timed(function: Callable[[], float]) -> tuple[float, float]:
 
 
 def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
-    """Each case's loss and time without a rule; for a calibration cell, bias over its limit."""
+    """Each case's loss and time without a rule; for random studies, the share of misses."""
     rows = []
     with ExitStack() as stack, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for setting, value in WITHOUT[name].items():
@@ -136,15 +129,13 @@ def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
                 figures = _timed(lambda splits=splits: float(np.mean([_loss(s) for s in splits])))
                 rows.append((name, kind, case, *figures))
         if name in CALIBRATED:
-            for cell in (cell for cell in CELLS if cell.name in CELL_NAMES):
-                found = study(cell)
-                bias = (found["bias"].abs() / found["allowed"]).max()
-                rows.append((name, "calibration", cell.name, bias, np.nan))
+            missed = 1 - calibration.run(CALIBRATION_SEEDS)["covered"].mean()
+            rows.append((name, "calibration", "random studies", missed, np.nan))
     return pd.DataFrame(rows, columns=["without", "kind", "case", "loss", "seconds"])
 
 
 def compare(figures: pd.DataFrame) -> pd.DataFrame:
-    """For each rule: the mean and worst ratios of loss, that of time, and the most bias added."""
+    """For each rule: the mean and worst ratios of loss, that of time, and the misses added."""
     names = figures["without"].unique()
     figures = figures.set_index(["without", "kind", "case"]).sort_index()
     ratios = figures / figures.loc[FULL]
@@ -158,7 +149,7 @@ def compare(figures: pd.DataFrame) -> pd.DataFrame:
         "worst hard case": worst["hard"],
         "which": loss.idxmax()["hard"].str[-1].where(worst["hard"] > 1.1, ""),
         "time on tables": ratios["seconds"].groupby(["kind", "without"]).agg(gmean)["tables"],
-        "added bias": added.groupby(["kind", "without"]).max()["calibration"],
+        "added misses": added.groupby(["kind", "without"]).max()["calibration"],
     }
     return pd.DataFrame(table).loc[names]
 

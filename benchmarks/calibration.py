@@ -1,6 +1,7 @@
-"""Bias, and the coverage of nominal 95% intervals, against known truth.
+"""How often 95% limits hold the truth, on studies drawn at random.
 
-Each repeat draws a new table. Only a run of every cell at its own number of repeats is stored.
+Each study is reproducible from its seed. Design on seeds under 100,000: the stored run, which
+`--store` replaces, starts there.
 """
 
 from __future__ import annotations
@@ -8,139 +9,129 @@ from __future__ import annotations
 import argparse
 import time
 import warnings
-import zlib
-from collections.abc import Sequence
-from fnmatch import fnmatch
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration_cells import CELLS, Cell
-from benchmarks.calibration_measures import Reading
+from benchmarks.calibration_mgcv import mgcv_answers
+from benchmarks.calibration_questions import QUESTIONS, Reading
+from benchmarks.calibration_studies import FACTORS, Study, build_study, draw_levels
 
 RESULTS = Path(__file__).parent / "results" / "calibration.csv"
-FIGURES = ["coverage", "coverage_error", "estimate", "truth", "bias", "bias_error", "allowed"]
-COLUMNS = ["cell", "estimator", "measure", "repeats", *FIGURES, "verdict", "seconds"]
-ABSENT = "not available"
 
 
-def judge(readings: Sequence[Reading], coverage: tuple[float, float]) -> dict[str, object]:
-    """Coverage and bias with their Monte Carlo errors, and a verdict.
-
-    The bias may be a tenth of the truth or a quarter of the estimate's standard error. A miss that
-    the Monte Carlo error could explain, at the 5% level, is "marginal".
-    """
-    table = pd.DataFrame(readings)
-    covered, errors, truth = table["covered"], table["estimate"] - table["truth"], table["truth"]
-    allowed = np.maximum(0.1 * abs(truth.mean()), errors.std() / 4)
-    shortfall = max(coverage[0] - covered.mean(), covered.mean() - coverage[1])
-    misses = [(shortfall, covered.sem()), (abs(errors.mean()) - allowed, errors.sem())]
-    if any(miss > stats.t.ppf(0.975, len(table) - 1) * error for miss, error in misses):
-        verdict = "fail"
-    elif any(miss > 0 for miss, _ in misses):
-        verdict = "marginal"
-    else:
-        verdict = (
-            "pass" if errors.notna().any() or covered.notna().any() and coverage[0] else "reported"
-        )
-    return {
-        "repeats": len(table),
-        "coverage": covered.mean(),
-        "coverage_error": covered.sem(),
-        "estimate": table["estimate"].mean(),
-        "truth": truth.mean(),
-        "bias": errors.mean(),
-        "bias_error": errors.sem(),
-        "allowed": allowed,
-        "verdict": verdict,
-    }
+def draw_study(seed: int, **fixed: Any) -> Study:
+    """The study of this seed, with any factors `fixed`, as in `rows=400, serial="years"`."""
+    levels = draw_levels(seed, list(QUESTIONS), {k: str(v) for k, v in fixed.items()})
+    return build_study(seed, levels)
 
 
-def simulate(cell: Cell, repeats: int) -> dict[str, list[Reading]]:
-    """The readings of each measure that this release of the estimator can answer."""
-    readings: dict[str, list[Reading]] = {}
-    model, measures = cell.estimator(), list(cell.measures)
-    if not set(cell.options) <= set(model.get_params()):
-        return readings
-    model.set_params(**cell.options, **{"progress": False} if hasattr(model, "progress") else {})
-    rng = np.random.default_rng(zlib.crc32(cell.name.encode()))
-    for _ in range(repeats):
-        sample = cell.draw(rng)
-        model.fit(sample.X, sample.y, sample_weight=sample.weights)
-        for measure in measures.copy():
-            try:
-                reading = measure(model, sample)
-            except AttributeError as error:
-                if error.name not in ("contrast", "predict_interval", "p_value"):
-                    raise
-                measures.remove(measure)
-            else:
-                readings.setdefault(measure.__name__, []).append(reading)
-        if not measures:
-            break
-    return readings
-
-
-def study(cell: Cell, repeats: int | None = None) -> pd.DataFrame:
-    """A row for each measure of a cell. An exception is a verdict, and stops no other cell."""
-    start, verdict = time.process_time(), ABSENT
-    # A warning does not excuse a wrong answer, so none is counted.
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+def run_study(study: Study) -> dict[str, Any]:
+    """The study's levels and reading. An exception is a miss, and a warning excuses nothing."""
+    times, error = [time.process_time()], ""
+    with warnings.catch_warnings(action="ignore"):
         try:
-            readings = simulate(cell, repeats or cell.repeats)
-        except Exception as error:
-            readings = {}
-            if not (isinstance(error, ValueError) and str(error).startswith("loss must")):
-                verdict = f"error: {error!r}"
-    rows = pd.DataFrame(
-        {"measure": name}
-        | (judge(readings[name], cell.coverage) if name in readings else {"verdict": verdict})
-        for name in (measure.__name__ for measure in cell.measures)
+            model = study.fit()
+            times.append(time.process_time())
+            reading = QUESTIONS[study.levels["question"]](model, study)
+        except Exception as caught:
+            reading, error = Reading(0.0), repr(caught)[:200]
+    seconds = dict(zip(["fit_time", "answer_time"], np.diff([*times, time.process_time()])))  # noqa: B905
+    return {"seed": study.seed, **study.levels, **reading._asdict(), **seconds, "error": error}
+
+
+def _run_some(seeds: Sequence[int], fixed: dict[str, Any]) -> list[dict[str, Any]]:
+    with threadpool_limits(1):
+        return [run_study(draw_study(seed, **fixed)) for seed in seeds]
+
+
+def run(seeds: Iterable[int], workers: int = 1, **fixed: Any) -> pd.DataFrame:
+    """A row for each study."""
+    seeds = list(seeds)
+    jobs = (delayed(_run_some)(seeds[k : k + 50], fixed) for k in range(0, len(seeds), 50))
+    return pd.DataFrame([row for rows in Parallel(workers)(jobs) for row in rows])
+
+
+def figures(table: pd.DataFrame) -> pd.Series:
+    """What the report says of a set of studies.
+
+    - `bias`: the mean error in standard errors, taken as a quarter of the width.
+    - `far_misses`: the share of single estimates that miss by over their whole width.
+    - `false_positives`: the share of p-values under 0.05 where there is no effect.
+    - `width`: the median ratio of the width to mgcv's, where mgcv was asked.
+    """
+    table = table.reindex(columns=table.columns.union(["mgcv_covered", "mgcv_width"]))
+    width, truth = table["high"] - table["low"], table["truth"]
+    beyond = np.maximum(table["low"] - truth, truth - table["high"])
+    ratios = (width / table["mgcv_width"]).dropna()
+    return pd.Series(
+        {
+            "studies": len(table),
+            "coverage": table["covered"].mean(),
+            "bias": (4 * (table["estimate"] - truth) / width).clip(-10, 10).mean(),
+            "far_misses": (beyond > width)[truth.notna()].mean(),
+            "false_positives": 1 - table.loc[table["question"] == "p-value", "covered"].mean(),
+            "mgcv_coverage": table["mgcv_covered"].mean(),
+            "width": ratios.median() if len(ratios) else np.nan,
+        }
     )
-    seconds = time.process_time() - start
-    rows = rows.assign(cell=cell.name, estimator=cell.estimator.__name__, seconds=seconds)
-    return rows.reindex(columns=COLUMNS)
 
 
-def describe(row: pd.Series) -> str:
-    """One line of the report."""
-    coverage = f"covers {row['coverage']:6.1%} ± {row['coverage_error']:.1%}"
-    bias = "bias {bias:.3g} ± {bias_error:.2g} of {truth:.3g} (allowed {allowed:.2g})".format(**row)
-    estimate = bias if pd.notna(row["bias"]) else f"{row['estimate']:.3g}"
-    shown = [coverage] * pd.notna(row["coverage"]) + [estimate] * pd.notna(row["estimate"])
-    return f"{row['cell']:44} {row['measure']:18} {row['verdict']:9} {'  '.join(shown)}".rstrip()
+def by_level(table: pd.DataFrame) -> pd.DataFrame:
+    """The `figures` for each level of each factor."""
+    rows = {(name, level): figures(own) for name in FACTORS for level, own in table.groupby(name)}
+    return pd.DataFrame(rows).T.rename_axis(["factor", "level"]).astype({"studies": int})
+
+
+def worst_pairs(table: pd.DataFrame, least: int = 100) -> pd.DataFrame:
+    """The coverage of each pair of levels that has at `least` so many studies, lowest first."""
+    rows = [
+        (f"{a}: {one}", f"{b}: {other}", len(own), own.mean())
+        for a, b in combinations(FACTORS, 2)
+        for (one, other), own in table.groupby([a, b])["covered"]
+        if len(own) >= least
+    ]
+    pairs = pd.DataFrame(rows, columns=["one", "other", "studies", "coverage"])
+    return pairs.sort_values("coverage", ignore_index=True)
+
+
+def report(table: pd.DataFrame) -> str:
+    """The figures overall, by level and for the worst pairs; then any errors."""
+    parts = [
+        figures(table).round(3).to_string(),
+        by_level(table).round(3).to_string(),
+        worst_pairs(table, min(100, len(table) // 20)).head(10).round(3).to_string(),
+    ]
+    failed = table[table["error"].fillna("") != ""]
+    errors = [f"seeds {own.tolist()[:5]}: {text}" for text, own in failed.groupby("error")["seed"]]
+    return "\n\n".join([*parts, "\n".join(errors)]).rstrip()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
-    parser.add_argument("cells", nargs="*", help="parts of the cells' names; * matches anything")
-    parser.add_argument("--list", action="store_true", help="print the names and stop")
-    parser.add_argument("--repeats", type=int, help="at most this many for each cell")
+    parser.add_argument("fixed", nargs="*", help="levels to fix, such as serial=years rows=150")
+    parser.add_argument("--studies", type=int, default=5000)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--mgcv", type=int, default=0, help="ask mgcv about this many of the seeds")
     parser.add_argument("--workers", type=int, default=1, help="processes; -1 uses every core")
-    parser.add_argument("--results", type=Path, help="store this run, whatever it is, here")
+    parser.add_argument("--store", type=Path, nargs="?", const=RESULTS, help="write every row")
     options = parser.parse_args(arguments)
 
-    patterns = [f"*{part}*" for part in options.cells or [""]]
-    cells = [cell for cell in CELLS if any(fnmatch(cell.name, pattern) for pattern in patterns)]
-    if not cells:
-        parser.error("no cell has such a name; --list prints them")
-    if options.list:
-        print(*(cell.name for cell in cells), sep="\n")
-        return
-    jobs = (delayed(study)(c, min(c.repeats, options.repeats or c.repeats)) for c in cells)
-    tables = []
-    for rows in Parallel(options.workers, return_as="generator")(jobs):
-        print(*rows.apply(describe, axis=1), sep="\n", flush=True)
-        tables.append(rows)
-    table = pd.concat(tables)
-    counts = table["verdict"].str.partition(":")[0].value_counts()
-    print("\n" + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
-    if options.results or not (options.cells or options.repeats):
-        table.to_csv(options.results or RESULTS, index=False, float_format="%.4g")
+    fixed = dict(word.split("=", 1) for word in options.fixed)
+    seeds = range(options.first, options.first + options.studies)
+    table = run(seeds, options.workers, **fixed)
+    if options.mgcv:
+        peer = mgcv_answers(draw_study(seed, **fixed) for seed in seeds[: options.mgcv])
+        table = table.merge(peer, "left", "seed")
+    print(report(table))
+    if options.store:
+        table.to_csv(options.store, index=False, float_format="%.4g")
 
 
 if __name__ == "__main__":

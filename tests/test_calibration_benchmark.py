@@ -1,61 +1,64 @@
-"""The calibration study knows its own truth, and its verdicts can fail."""
-
-from dataclasses import replace
+"""The generator of studies knows its own truth, and its report can show a fault."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
-from benchmarks import calibration, calibration_data
-from benchmarks.calibration_cells import CELLS
-from benchmarks.calibration_measures import Reading
-
-BY_NAME = {cell.name: cell for cell in CELLS}
-
-
-def test_cell_names_are_unique():
-    assert len(BY_NAME) == len(CELLS)
+from benchmarks import calibration
+from benchmarks.calibration_questions import QUESTIONS, SUMS
+from benchmarks.calibration_studies import FACTORS, RESPONSES, draw_levels
 
 
-@pytest.mark.parametrize("name", calibration_data.RESPONSES)
+def test_a_seed_gives_the_same_study_again():
+    one, again, other = (calibration.draw_study(seed, rows=60) for seed in (3, 3, 4))
+    pd.testing.assert_frame_equal(one.X, again.X)
+    assert np.array_equal(one.y, again.y) and not np.array_equal(one.y, other.y)
+
+
+def test_every_level_occurs_and_can_be_fixed():
+    drawn = pd.DataFrame(draw_levels(seed, list(QUESTIONS), {}) for seed in range(600))
+    for name, levels in (FACTORS | {"response": RESPONSES, "question": QUESTIONS}).items():
+        assert set(drawn[name]) == set(levels)
+        for level in levels:
+            assert draw_levels(0, list(QUESTIONS), {name: level})[name] == level
+    with pytest.raises(ValueError, match="no serial='weeks'"):
+        calibration.draw_study(0, serial="weeks")
+
+
+@pytest.mark.parametrize("name", [k for k, r in RESPONSES.items() if r.questions is None])
 def test_each_response_has_the_mean_that_it_states(name):
-    rng, response = np.random.default_rng(0), calibration_data.RESPONSES[name]
-    mean = response.mean(np.full(200_000, 0.7))
-    y = response.draw(rng, mean, rng.random(len(mean)))
-    assert abs(y.mean() - mean[0]) < 4 * y.std() / np.sqrt(len(y))
+    rng, response, n = np.random.default_rng(0), RESPONSES[name], 10_000
+    X = pd.DataFrame({"a": rng.choice([-1.0, 1.0], n), "years": 1.0})
+    y = response.draw(rng, np.full(n, 0.7), rng.random(n), X)
+    assert abs(y.mean() - response.mean(np.array(0.7))) < 4 * y.std() / np.sqrt(n)
 
 
-@pytest.mark.parametrize(
-    ("covered", "estimate", "spread", "verdict"),
-    [
-        (0.95, 1.09, 0.01, "pass"),
-        (0.95, 1.2, 1.0, "pass"),  # within a quarter of the standard error
-        (0.95, 1.2, 0.01, "fail"),
-        (0.95, 1.11, 0.3, "marginal"),
-        (0.85, 1.0, 0.01, "fail"),
-        (0.99, 1.0, 0.01, "fail"),
-    ],
-)
-def test_verdicts(covered, estimate, spread, verdict):
-    readings = [Reading(covered, estimate + sign * spread, 1.0) for sign in [-1, 1] * 50]
-    assert calibration.judge(readings, (0.88, 0.98))["verdict"] == verdict
+def test_the_true_contrast_is_what_least_squares_finds_from_the_true_terms():
+    plain = dict.fromkeys(["groups", "serial", "missing", "weights"], "none")
+    design = {"treatment": "binary", "confounding": "products", "effect": "constant"}
+    study = calibration.draw_study(1, rows=400, **plain | design)
+    X = study.X
+    terms = np.column_stack([X["t"], X["z"] * X["w"], X["a"], X["b"] ** 2, np.ones(400)])
+    assert_allclose(np.linalg.lstsq(terms, study.eta)[0][0], SUMS["contrast"](study).truth(study))
 
 
-def test_a_degree_that_is_too_low_is_found_out():
-    cell = replace(BY_NAME["jacobi/normal/500"], options={"degree": 1})
-    verdicts = calibration.study(cell, 10).set_index("measure")["verdict"]
-    assert (verdicts["mean"], verdicts["new_y"]) == ("fail", "pass")
+def test_the_report_finds_a_pair_of_levels_that_fails():
+    table = pd.DataFrame(draw_levels(seed, list(QUESTIONS), {}) for seed in range(600))
+    is_bad = (table["overlap"] == "poor") & (table["treatment"] == "binary")
+    estimate = 10.0 * is_bad
+    table = table.assign(
+        covered=~is_bad, truth=0.0, estimate=estimate, low=estimate - 1, high=estimate + 1
+    )
+    worst = calibration.worst_pairs(table, 30).iloc[0].tolist()
+    assert worst == ["treatment: binary", "overlap: poor", is_bad.sum(), 0]
+    assert calibration.figures(table)["far_misses"] == is_bad.mean()
+    assert calibration.by_level(table).loc[("overlap", "good"), "coverage"] == 1
 
 
-@pytest.mark.parametrize(
-    ("options", "verdict"), [({"absent": 1}, "not available"), ({"degree": -1}, "error")]
-)
-def test_a_cell_that_cannot_run_says_why(options, verdict):
-    rows = calibration.study(replace(BY_NAME["jacobi/normal/50"], options=options), 2)
-    assert rows["verdict"].str.startswith(verdict).all()
-
-
-def test_cells_run_by_name(tmp_path):
-    calibration.main(["jacobi/hole", "--repeats", "2", "--results", str(tmp_path / "run.csv")])
-    stored = pd.read_csv(tmp_path / "run.csv")
-    assert set(stored["cell"]) == {"jacobi/hole/normal/500"} and set(stored["repeats"]) == {2}
+def test_the_command_fixes_levels_and_stores_its_rows(tmp_path, capsys):
+    path = tmp_path / "run.csv"
+    calibration.main(["rows=60", "serial=none", "--studies", "3", "--store", str(path)])
+    stored = pd.read_csv(path)
+    assert stored["seed"].tolist() == [0, 1, 2] and set(stored["rows"]) == {60}
+    assert "coverage" in capsys.readouterr().out
