@@ -13,6 +13,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from .answers.effects import estimates, grid_of, training_means
+from .answers.residuals import Residuals, autocorrelation, read_marks, residuals
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, to_rgba_array
 from matplotlib.lines import Line2D
@@ -25,8 +27,6 @@ from .core.arrays import Array
 from .core.limits import check_count
 from .core.sampling import spread_rows
 from .estimators.curve_plots import plot_sobol_curves as plot_sobol_curves
-from .estimators.fitted_series import scale_words
-from .estimators.residuals import Residuals, autocorrelation, read_marks, residuals
 from .estimators.series import SeriesModel, SeriesRegressor
 from .inference.effects import effect_design
 from .inference.links import Identity
@@ -159,9 +159,11 @@ def _effect_panel(
 
 def _partial_residuals(model: SeriesModel, j: int, output: int, rows: Residuals) -> Array:
     """Each row's effect, plus its residual carried to the scale of the series."""
-    design = effect_design(model.expansion_, j, rows.points[:, [j]], model._term_means())
-    slope = np.maximum(model._link.slope(rows.values), 1e-300)
-    return np.asarray(design @ model._estimates(output, [j])[0] + (rows.y - rows.mean) / slope)
+    design = effect_design(model.expansion_, j, rows.points[:, [j]], training_means(model._model))
+    slope = np.maximum(model._model.link.slope(rows.values), 1e-300)
+    return np.asarray(
+        design @ estimates(model._model, output, [j])[0] + (rows.y - rows.mean) / slope
+    )
 
 
 class _PlainLogTicks(LogFormatter):
@@ -175,8 +177,8 @@ def _effect_words(model: SeriesModel, outputs: list[int], scale: str) -> str:
     if scale == "ratio":
         return "odds ratio" if is_classifier(model) else "rate ratio"
     if scale == "response":
-        return f"average {scale_words(model, outputs, Identity())}"
-    return f"effect on {scale_words(model, outputs)}"
+        return f"average {model._model.scale_words(outputs, Identity())}"
+    return f"effect on {model._model.scale_words(outputs)}"
 
 
 def plot_effects(
@@ -206,14 +208,14 @@ def plot_effects(
     chosen, outputs = _chosen_columns(model, columns, 12, is_ignored), choose_outputs(model, output)
     if partial_residuals and (len(outputs) > 1 or scale != "link"):
         raise ValueError('Partial residuals need one output, and scale="link".')
-    rows = residuals(model, outputs[0], X, y) if partial_residuals else None
+    rows = residuals(model._model, outputs[0], X, y) if partial_residuals else None
     points = (_shown_rows(model, X) if rows is None else rows.points) if rug else None
     known, effect = model.columns_, partial(model.effect, level=level, kind=kind, scale=scale)
     effects = [[effect(known.names[j], output=k) for k in outputs] for j in chosen]
     axes = panels(ax, len(chosen), sharey=True)
     for panel, j, tables in zip(axes, chosen, effects, strict=True):
         u = None if points is None else points[:, j]
-        ruler = _effect_panel(panel, known[j], model._grids()[j], tables, u)
+        ruler = _effect_panel(panel, known[j], grid_of(model._model, j), tables, u)
         if rows is not None:
             heights = _partial_residuals(model, j, outputs[0], rows)
             _draw_dots(
@@ -338,9 +340,9 @@ def plot_centiles(
         _chosen_columns(model, column, 1, lambda c: c.constant),
         choose_outputs(model, output),
     )
-    known, grids = model.columns_, model._grids()
+    known, grids = model.columns_, [grid_of(model._model, i) for i in range(len(model.columns_))]
     has_rows = hasattr(model, "sample_") or X is not None or y is not None
-    seen = residuals(model, k, X, y) if has_rows else None
+    seen = residuals(model._model, k, X, y) if has_rows else None
     points = np.column_stack([np.resize(u, 240) for u in grids]) if seen is None else seen.points
     ruler = Ruler(known[j], grids[j], max(120, len(grids[j])))
     held, alike = hold_values(known, points, [j], at or {})
@@ -403,7 +405,7 @@ def plot_residuals(
     """
     _require(model, SeriesModel, "SmoothRegressor or SmoothClassifier")
     [k], classifies = choose_outputs(model, output), is_classifier(model)
-    rows, name = residuals(model, k, X, y), output_names(model)[k]
+    rows, name = residuals(model._model, k, X, y), output_names(model)[k]
     if not np.isfinite(rows.errors).any():
         raise ValueError(
             "There are no leave-one-out errors: the fit has too few rows for its terms."
@@ -479,7 +481,10 @@ def plot_autocorrelation(
     if known[j].kind == "category":
         raise ValueError(f"Column {known.names[j]!r} holds labels, so it cannot be the time.")
     [k], groupings = choose_outputs(model, output), [c.role == "group" for c in known]
-    rows, lag = residuals(model, k, X, y), np.arange(1, check_count("lags", lags, 1, 1000) + 1)
+    rows, lag = (
+        residuals(model._model, k, X, y),
+        np.arange(1, check_count("lags", lags, 1, 1000) + 1),
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = (rows.y - rows.mean) / rows.std
     step, correlations, pairs = autocorrelation(
@@ -525,7 +530,7 @@ def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None 
     ax.set_yscale("log" if (size[order > 0] > 0).any() else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_xlabel("total degree")
-    scale = scale_words(model, choose_outputs(model, output))
+    scale = model._model.scale_words(choose_outputs(model, output))
     name_axis(ax.yaxis, f"size of coefficient, {scale}")
     ax.legend(fontsize="small")
     return ax
@@ -561,7 +566,7 @@ def plot_sobol(
             error_kw={"linewidth": 1},
         )
     name_ticks(ax.yaxis, table.index, width=30)
-    scale = scale_words(model, choose_outputs(model, output))
+    scale = model._model.scale_words(choose_outputs(model, output))
     name_axis(ax.xaxis, f"share of the variance of {scale}", 50)
     ax.set_xlim(left=0)
     ax.legend(fontsize="small", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
@@ -602,7 +607,7 @@ def plot_decision_boundary(
                 ax.contour(grid.x, grid.y, lead, [0], colors="k", linewidths=1)
     if rows and (X is None or y is not None):
         some, across, up = grid.row_places()
-        marks = model.sample_.y if X is None else read_marks(model, X, y)[1]
+        marks = model.sample_.y if X is None else read_marks(model._model, X, y)[1]
         marks = marks[spread_rows(len(marks))][some]
         classes = marks[:, 0].astype(np.intp) if count == 2 else marks.argmax(axis=1)
         ax.scatter(across, up, s=7, c=colours[classes], linewidths=0)

@@ -35,7 +35,8 @@ BELOW = {
     "chaos": ["inference"],
     "inputs": ["linalg"],
     "reporting": ["inference", "inputs"],
-    "estimators": ["reporting", "smooth", "chaos"],
+    "answers": ["reporting", "smooth"],
+    "estimators": ["answers", "chaos"],
     "plots": ["estimators"],
 }
 

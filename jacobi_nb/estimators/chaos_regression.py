@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from ..answers.model import Model
+from ..answers.predictions import confidence_limits
+from ..answers.quantiles import quantiles_at
 from scipy.special import stdtrit
 from sklearn.base import MultiOutputMixin
 
@@ -21,7 +24,7 @@ from ..chaos.averaging import Member
 from ..chaos.choices import CHOICES
 from ..chaos.decisions import wide_sample
 from ..chaos.dependence import JointLaw
-from ..chaos.projection import error_roots, project
+from ..chaos.projection import Projection, error_roots, project
 from ..chaos.study import Study, probabilities, quantiles, variance_forms
 from ..chaos.suggestions import next_runs
 from ..chaos.surrogates import Fitted, Surrogate, fit_surrogate
@@ -52,7 +55,6 @@ from jacobi_nb.exceptions import (
     warn,
 )
 from ..inference.intervals import Constant, Uncertainty
-from ..inference.links import Identity
 from ..inference.noise import fit_noise, location_scale
 from ..inference.sensitivity import Forms, SobolTable, summarise
 from ..inputs.columns import learn_columns
@@ -70,7 +72,7 @@ from ..reporting.summary import Facts
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['ChaosRegressor']
+__all__ = ['SurrogateModel', 'ChaosRegressor']
 
 # %% ../../nbs/estimators/chaos_regression.ipynb #4d24f549
 def _read_bounds(bounds: Any, y: Array) -> tuple[float, float]:
@@ -137,6 +139,56 @@ def _limits_frame(rows: Any, index: pd.Index) -> pd.DataFrame:
 _MOST_SUGGESTED = 1000
 
 # %% ../../nbs/estimators/chaos_regression.ipynb #e7d70ead
+@dataclass(eq=False, kw_only=True)
+class SurrogateModel(Model):
+    """A `Model` that predicts with a `surrogate`, of which its series is the `projection`."""
+
+    surrogate: Surrogate
+    projection: Projection
+    dof: Array
+
+    @cached_property
+    def roots(self) -> Callable[[int], Array]:
+        """For each output, a root of the covariance of the series' coefficients."""
+        return error_roots(self.surrogate, self.projection)
+
+    def values(self, points: Points) -> Array:
+        return self.per_output(self.surrogate(points))
+
+    def gradient(self, points: Points) -> Array:
+        return self.per_output(self.surrogate.gradient(points))
+
+    def variance(self, points: Points, outputs: Sequence[int]) -> Array:
+        return self.surrogate.variance(points)[:, outputs]
+
+
+def _spread(model: SurrogateModel, points: Points, levels: Array, noisy: bool) -> Array:
+    """Quantiles of the simulator's value, or with `noisy` of a new run."""
+    values, variance = model.values_and_variance(points)
+    reach = np.sqrt(variance)[:, None] * stdtrit(model.dof, levels[:, None])
+    for k in model.outputs() if noisy else []:
+        noise = model.error(k).quantiles(
+            points, values[:, k], np.zeros(len(values)), np.append(levels, 0.5)
+        )
+        both = np.hypot(reach[..., k], noise[:, :-1] - noise[:, -1:])
+        reach[..., k] = noise[:, -1:] - values[:, [k]] + np.sign(levels - 0.5) * both
+    return model.per_output(np.clip(values[:, None] + reach, *model.surrogate.bounds))
+
+
+@confidence_limits.register(SurrogateModel)
+def _confidence_limits(
+    model: SurrogateModel, points: Points, level: float, simultaneous: bool = False
+) -> Array:
+    # Bonferroni's rule asks nothing of the correlations, of which a surrogate knows little.
+    tail = (1 - level) / 2 / (max(len(points), 1) if simultaneous else 1)
+    return _spread(model, points, np.array([tail, 1 - tail]), noisy=False)
+
+
+@quantiles_at.register(SurrogateModel)
+def _quantiles(model: SurrogateModel, points: Points, levels: Array) -> Array:
+    return _spread(model, points, levels, noisy=True)
+
+# %% ../../nbs/estimators/chaos_regression.ipynb #962b7f34
 class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     """A surrogate of a simulator from few runs, with nothing to tune, and a study of its output.
 
@@ -158,7 +210,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     `suspect_runs_` holds the positions of any rows that were left out as contradicting the rest.
     """
 
-    _link = Identity()
+    _model: SurrogateModel
     _keeps_rows = True
     _stored = ("_projection", "_law", "_declared", "_held_out", "_noise_share", "_dof", "_unseen")
 
@@ -211,6 +263,9 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             else np.flatnonzero(np.asarray(sample_weight, float))
         )
         self.suspect_runs_ = self._name_suspects(fit, sample, np.column_stack([points, y]), kept)
+        self._keep_model(
+            SurrogateModel, surrogate=self.surrogate_, projection=self._projection, dof=self._dof
+        )
         return self
 
     def _store(
@@ -289,18 +344,16 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             )
         return np.unique(np.array(rows, np.intp))
 
-    def _roots(self) -> Callable[[int], Array]:
-        return self._keep("roots", partial(error_roots, self.surrogate_, self._projection))
-
-    def _uncertainty(self, output: int) -> Uncertainty:
+    def _uncertainty(self, model: Model, output: int) -> Uncertainty:
+        assert isinstance(model, SurrogateModel)
         loo, sample = self._held_out[:, output], self.sample_
         known = np.flatnonzero(~np.isnan(loo))
         points, share = sample.points[known], np.maximum(self._noise_share[known, output], 1e-30)
-        drivers = np.column_stack([points, self._fit_of(output)(points)])
+        drivers = np.column_stack([points, model.output_series(output)(points)])
         is_label = [column.kind == "category" for column in self.columns_] + [False]
         noise = fit_noise(drivers, loo[known] ** 2 * share, share, is_label)
         scores = loo[known] * np.sqrt(share / (noise(drivers) + 1e-300))
-        root, squares = self._roots()(output), self._fit_of(output).coef ** 2
+        root, squares = model.roots(output), model.output_series(output).coef ** 2
         # A projection may have many well-known terms, but they all come from these runs.
         known_shares = squares / (squares + np.sum(root**2, axis=1) + 1e-300)
         return Uncertainty(
@@ -317,38 +370,6 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     def _facts(self, outputs: list[int]) -> Facts:
         """An average of interpolants has no likelihood to report."""
         return Facts(deviance=np.nan, dispersion=np.nan, log_likelihood=np.nan)
-
-    def _series(self, points: Points) -> Array:
-        return self._per_output(self.surrogate_(points))
-
-    def _series_gradient(self, points: Points) -> Array:
-        return self._per_output(self.surrogate_.gradient(points))
-
-    def _series_variance(self, output: int, points: Points) -> Array:
-        return self.surrogate_.variance(points)[:, output]
-
-    def _series_and_variance(self, points: Points) -> tuple[Array, Array]:
-        return self.surrogate_(points), self.surrogate_.variance(points)
-
-    def _spread(self, points: Points, levels: Array, noisy: bool) -> Array:
-        """Quantiles of the simulator's value, or with `noisy` of a new run."""
-        values, variance = self._series_and_variance(points)
-        reach = np.sqrt(variance)[:, None] * stdtrit(self._dof, levels[:, None])
-        for k in choose_outputs(self) if noisy else []:
-            noise = self._error_of(k).quantiles(
-                points, values[:, k], np.zeros(len(values)), np.append(levels, 0.5)
-            )
-            both = np.hypot(reach[..., k], noise[:, :-1] - noise[:, -1:])
-            reach[..., k] = noise[:, -1:] - values[:, [k]] + np.sign(levels - 0.5) * both
-        return self._per_output(np.clip(values[:, None] + reach, *self.surrogate_.bounds))
-
-    def _confidence_limits(self, points: Points, level: float, simultaneous: bool = False) -> Array:
-        # Bonferroni's rule asks nothing of the correlations, of which a surrogate knows little.
-        tail = (1 - level) / 2 / (max(len(points), 1) if simultaneous else 1)
-        return self._spread(points, np.array([tail, 1 - tail]), noisy=False)
-
-    def _quantiles(self, points: Points, levels: Array) -> Array:
-        return self._spread(points, levels, noisy=True)
 
     def _study(
         self, outputs: list[int], distributions: Any = None, doubts: Sequence[str] = ()
@@ -373,7 +394,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         poor = [
             (k, text)
             for k in outputs[: CHOICES.separate_outputs]
-            if (text := poor_fit(self._sample_of(k), 0, self._held_out[:, k]))
+            if (text := poor_fit(self._model.output_rows(k), 0, self._held_out[:, k]))
         ]
         doubts = [
             *doubts,
@@ -389,7 +410,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         if any(doubts):
             warn(f"Read with care: {'; '.join(filter(None, doubts))}.", SensitivityWarning)
         series = replace(self.expansion_, coef=self._projection.series.coef)
-        return Study(self.surrogate_, series, self._roots(), self._dof, law)
+        return Study(self.surrogate_, series, self._model.roots, self._dof, law)
 
     def _summaries(
         self,
@@ -448,7 +469,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         is_open = [bool(set(group) & set(self._unseen)) for group in named.values()]
         for table in tables:  # Two values of an input put no limit on its curvature.
             table.first[is_open, 2] = table.total[is_open, 2] = 1.0
-        return self._stack([sobol_frame(table, list(named)) for table in tables])
+        return self._model.stack([sobol_frame(table, list(named)) for table in tables])
 
     def mean_and_variance(self, distributions: Any = None, *, level: float = 0.95) -> pd.DataFrame:
         """The `mean` and `variance` of y without its noise, and their limits; a row per output."""
@@ -473,7 +494,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         The shares add up to 1, also for correlated inputs. The options are `sobol_indices`'.
         """
         outputs, index = choose_outputs(self, output), pd.Index(self.columns_.names, name="column")
-        return self._stack(
+        return self._model.stack(
             [
                 _limits_frame(shares, index)
                 for shares in self._shares(None, None, level, outputs, aggregate)
@@ -518,7 +539,9 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         levels = np.array([check_fraction("q", float(each)) for each in _numbers("q", q)])
         with one_blas_thread():
             found = quantiles(self._study(outputs), outputs, levels, level)
-        return self._stack([_limits_frame(rows, pd.Index(levels, name="q")) for rows in found])
+        return self._model.stack(
+            [_limits_frame(rows, pd.Index(levels, name="q")) for rows in found]
+        )
 
     def suggest(
         self, n: int, *, threshold: float | None = None, output: int | str | None = None

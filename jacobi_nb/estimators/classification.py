@@ -7,11 +7,9 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from ..core.arrays import Array, Points
 from .fitting import JacobiModel
 from .series import SeriesClassifier
 from ..inputs.partitions import read_training_rows
@@ -48,30 +46,3 @@ class JacobiClassifier(SeriesClassifier, JacobiModel):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add rows, given a named degree and a `domain`. The first call lists all `classes`."""
         return self._fit(X, y, sample_weight, partial=True, classes=classes)
-
-    def _scores(self, points: Points) -> Array:
-        fitted = self._bounded_series(points)
-        return fitted - 0.5 if fitted.ndim == 1 else fitted
-
-    def _labels(self, points: Points) -> NDArray[Any]:
-        scores = self._scores(points)
-        return self.classes_.take(scores >= 0 if scores.ndim == 1 else scores.argmax(axis=1))
-
-    def _shares(self, points: Points) -> Array:
-        scores = self._scores(points)
-        shares = np.column_stack([0.5 - scores, 0.5 + scores]) if scores.ndim == 1 else scores
-        shares = np.maximum(shares, np.finfo(float).tiny)
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
-
-    def decision_function(self, X: Any) -> Any:
-        """The fitted indicators, (n, classes); with two classes, the second's less 1/2, (n,)."""
-        return self._evaluate(type(self)._scores, X)
-
-    def predict(self, X: Any) -> Any:
-        """The class whose fitted indicator is largest."""
-        return self._evaluate(type(self)._labels, X)
-
-    def predict_proba(self, X: Any) -> Any:
-        """The fitted indicators, with negative ones raised to zero and each row scaled to sum 1."""
-        return self._evaluate(type(self)._shares, X)

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..answers.model import Model
 
 from ..bases import Basis, BSpline, Extended, Jacobi, Trigonometric
 from ..chaos.kernels import Kernel
 from ..chaos.polynomials import Polynomial
 from ..chaos.surrogates import Surrogate
 from ..chaos.tuning import OutputScale
-from .fitted_series import FittedSeries
 from ..index_sets import distinct_rows
 from ..inference.effects import without
 from ..inference.extrapolation import Bridged
@@ -262,23 +262,23 @@ def _surrogate(surrogate: Surrogate, columns: Columns) -> Step:
     )
 
 
-def _mean(model: FittedSeries) -> Step:
-    if hasattr(model, "surrogate_"):
-        return _surrogate(model.surrogate_, model.columns_)
-    series = _series(model.expansion_, list(model.columns_))
+def _mean(model: Model) -> Step:
+    if hasattr(model, "surrogate"):
+        return _surrogate(model.surrogate, model.columns)
+    series = _series(model.series, list(model.columns))
     inverse = {Log: _chain(partial(e.clipped, low=-340, high=340), np.exp), Logit: e.logistic}
     bound = model.bound and partial(e.clipped, low=-model.bound, high=model.bound)
-    mean = _chain(inverse.get(type(model._link)), bound or None)
-    if groups := getattr(model, "_groups", None):
+    mean = _chain(inverse.get(type(model.link)), bound or None)
+    if groups := model.random_effects:
         return partial(
             e.with_groups, population=series, outputs=[*map(_groupings, groups)], mean=mean
         )
     return _chain(series, mean)
 
 
-def python_source(model: FittedSeries) -> str:
+def python_source(model: Model) -> str:
     """The source of a module whose `predict` equals the model's."""
-    columns = _columns(model.columns_, model.extrapolation)
-    classes = getattr(model, "classes_", None)
+    columns = _columns(model.columns, model.extrapolation)
+    classes = model.classes
     labels = None if classes is None else pd.Index(classes).tolist()
-    return module_source(type(model).__name__, columns, _mean(model), model.coef_[0].size, labels)
+    return module_source(model.name, columns, _mean(model), len(model.outputs()), labels)

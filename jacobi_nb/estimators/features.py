@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from ..answers.terms import term_names
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
 from ..bases import Basis, extend
 from ..core.arrays import Array
 from ..core.blocks import map_rows
-from .spaces import Request, bases_for_columns, periodic_columns, term_names
+from .spaces import Request, bases_for_columns, periodic_columns
 from .storable import Storable
 from ..inputs.validation import atomic, fitted_columns, read_query, read_training
 from ..tensor import design_blocks

@@ -12,35 +12,35 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from ..answers.model import Model
+from ..answers.overshoots import OvershootCheck
 
 from ..bases import Basis, BSpline, Jacobi
-from ..core.arrays import Array, Points
+from ..core.arrays import Array
 from ..core.limits import MAX_DEGREE
 from ..core.sampling import RowSample
 from .degree_search import search_degree
 from .series import SeriesModel
 from .spaces import Request, Space
-from ..exceptions import DegreeCappedWarning, RankWarning, StabilityWarning, warn
+from ..exceptions import DegreeCappedWarning, RankWarning, warn
 from ..index_sets import build_indices
-from ..inference.certificate import Certificate, overshoots
+from ..inference.certificate import Certificate
 from ..inference.extrapolation import bridge, extrapolate, unseen_variance
 from ..inference.intervals import Uncertainty, allow_for_omitted_terms
 from ..inference.noise import least_squares_uncertainty
 from ..inputs.rows import Rows, merge_witnesses
 from ..inputs.scaling import count_distinct
-from ..least_squares import Triangle, truncate
+from ..least_squares import Triangle
 from ..linalg.lower_sets import find_terms
 from ..linalg.triangles import working_basis
 from ..polynomials import check_jacobi_parameter
-from ..tensor import Expansion, change_basis, design_matrix, is_downward_closed
+from ..reporting.summary import Facts
+from ..tensor import Expansion, change_basis, is_downward_closed
 
 # %% auto #0
 __all__ = ['Stream', 'LeastSquaresModel', 'JacobiModel']
 
 # %% ../../nbs/estimators/fitting.ipynb #acf9698e
-_MOST_JUDGED = 1024  # far predictions in one call, which bounds the cost of the check
-
-
 class Stream(NamedTuple):
     """What `partial_fit` keeps. `witnesses` shows how many values each column has had."""
 
@@ -78,15 +78,7 @@ class LeastSquaresModel(SeriesModel):
     weighting: str
     _stream: Stream | None
     _holes: list[Array] | None = None
-    _stored = (
-        "_stream",
-        "_extended_bases",
-        "_holes",
-        "_caps",
-        "_range_of_y",
-        "_noise",
-        "_one_weight",
-    )
+    _stored = ("_stream", "_holes", "_caps")
 
     def _choose(
         self, request: Request, rows: Rows, sample: RowSample
@@ -117,8 +109,8 @@ class LeastSquaresModel(SeriesModel):
             space = request.space(wanted, count_distinct(rows.witnesses(limit), limit).tolist())
             triangle = rows.summarise(_working(space), space.indices)
             self.sample_, self._stream = sample, None
+        self._caps = self._describe_caps(wanted, space.bases)
         self._solve(space, triangle)
-        self._caps = self._describe_caps(wanted)
         self._warn_of_caps()
 
     def _continue_stream(
@@ -175,15 +167,20 @@ class LeastSquaresModel(SeriesModel):
         if any(used is not wanted for used, wanted in zip(working, self.bases_, strict=True)):
             reported = self._extrapolate(Expansion(self.bases_, self.indices_, self.coef_))
         both = zip(self.expansion_.bases, reported.bases, working, self.bases_, strict=True)
-        self._extended_bases = [a if used is wanted else b for a, b, used, wanted in both]
+        bases = [a if used is wanted else b for a, b, used, wanted in both]
         self.triangle_, self.rank_, rows = triangle, triangle.rank, self.sample_
         self.certificate_ = Certificate(
             self.bases_, self.expansion_, triangle, rows.points, rows.y, rows.weights
         )
-        self._range_of_y, self._one_weight = (rows.y.min(axis=0), rows.y.max(axis=0)), 1 / rows.unit
-        self._noise = np.sqrt(triangle.remainder / triangle.total_weight)
+        noise = np.sqrt(triangle.remainder / triangle.total_weight)
         if self.rank_ >= len(rows.y):  # The fit interpolates, so all of y may be noise.
-            self._noise = rows.y.std(axis=0)
+            noise = rows.y.std(axis=0)
+        ends = rows.y.min(axis=0), rows.y.max(axis=0)
+        self._keep_model(
+            bound=self.bound,
+            reported=Expansion(bases, self.indices_, self.coef_),
+            overshoot_check=OvershootCheck(*ends, noise, triangle, 1 / rows.unit),
+        )
         if self.rank_ < len(coef) and self._holes is None:  # Bridges hide what is undetermined.
             warn(
                 f"The design has rank {self.rank_:,}, below its {len(coef):,} terms: the "
@@ -199,38 +196,10 @@ class LeastSquaresModel(SeriesModel):
             fit = replace(fit, bases=bridge(fit.bases, self._holes))
         return extrapolate(fit, self.sample_, np.ones(len(fit.indices)), self.extrapolation)
 
-    def _bounded_series(self, points: Points) -> Array:
-        """The series within its `bound`, with a warning if it overshoots at any of the points."""
-        values = truncate(self.expansion_(points), self.bound)
-        (low, high), table = self._range_of_y, values.reshape(len(values), len(self._noise))
-        floor, ceiling = 2 * low - high, 2 * high - low
-        if not len(table) or (
-            np.all(table.min(axis=0) >= floor) and np.all(table.max(axis=0) <= ceiling)
-        ):
-            return values
-        far = np.flatnonzero(((table < floor) | (table > ceiling)).any(axis=1))[:_MOST_JUDGED]
-        # A trend may rightly leave the range of y, so each row is judged at the domain's edge.
-        has_edges = [basis.has_edges for basis in self.expansion_.bases]
-        nearest = np.where(has_edges, points[far].clip(0, 1), points[far])
-        design = design_matrix(self.expansion_.bases, self.indices_, nearest)
-        leverage = np.sum((design @ self.triangle_.inverse_root) ** 2, axis=1) * self._one_weight
-        fitted = (design @ self.expansion_.coef).reshape(len(far), -1)
-        beyond = far[overshoots(fitted, leverage[:, None], self._noise, low, high).any(axis=1)]
-        if len(beyond):
-            listed = ", ".join(map(str, beyond[:5])) + ", ..." * (len(beyond) > 5)
-            warn(
-                f"The prediction overshoots at row(s) {listed} of X, counted from 0: it lies far "
-                f"outside the range of y, where the training rows are too sparse for "
-                f"{len(self.indices_):,} terms. Lower the degree, or use SmoothRegressor or "
-                "SmoothClassifier.",
-                StabilityWarning,
-            )
-        return values
-
-    def _describe_caps(self, wanted: list[Basis]) -> str:
+    def _describe_caps(self, wanted: list[Basis], bases: list[Basis]) -> str:
         capped = [
             f"column {column.name!r} is capped at {used!r}"
-            for column, basis, used in zip(self.columns_, wanted, self.bases_, strict=True)
+            for column, basis, used in zip(self.columns_, wanted, bases, strict=True)
             if used.size < basis.size and column.kind != "category" and not column.constant
         ]
         return f"Too few distinct values for the degree: {'; '.join(capped)}." if capped else ""
@@ -239,16 +208,13 @@ class LeastSquaresModel(SeriesModel):
         if self._caps:
             warn(self._caps, DegreeCappedWarning)
 
-    def _uncertainty(self, output: int) -> Uncertainty:
-        fit, sample = self._fit_of(output), self._sample_of(output)
+    def _uncertainty(self, model: Model, output: int) -> Uncertainty:
+        fit, sample = model.output_series(output), model.output_rows(output)
         uncertainty = least_squares_uncertainty(fit, self.triangle_, sample)
         unseen = unseen_variance(fit, sample, np.ones(len(fit.indices)))
         return replace(uncertainty, extra=(*uncertainty.extra, unseen))
 
-    def _reported_bases(self) -> list[Basis]:
-        return self._extended_bases
-
-    def _notes(self) -> list[str]:
+    def _facts(self, outputs: list[int]) -> Facts:
         notes = [self._caps] if self._caps else []
         if self.rank_ < len(self.indices_):
             notes.append(f"The rows determine only {self.rank_:,} combinations of the terms.")
@@ -256,7 +222,7 @@ class LeastSquaresModel(SeriesModel):
             notes.append("Across wide holes in the columns' values, the fit is a straight line.")
         if self.certificate_.at_risk:
             notes.append("The fit swings wildly where rows are sparse: see certificate_.")
-        return notes
+        return Facts(notes=notes)
 
 # %% ../../nbs/estimators/fitting.ipynb #54e0bbd9
 class JacobiModel(LeastSquaresModel):
@@ -320,8 +286,8 @@ class JacobiModel(LeastSquaresModel):
         if not self._searches:  # Nobody asked for the automatic degree.
             super()._warn_of_caps()
 
-    def _uncertainty(self, output: int) -> Uncertainty:
-        uncertainty = super()._uncertainty(output)
+    def _uncertainty(self, model: Model, output: int) -> Uncertainty:
+        uncertainty = super()._uncertainty(model, output)
         if not hasattr(self, "loo_errors_"):
             return uncertainty
         request = Request(self.columns_, self.index_set, self.q, self.max_interaction)
@@ -329,6 +295,6 @@ class JacobiModel(LeastSquaresModel):
         further = request.count([Jacobi(self.degree_ + 2)] * len(self.columns_), distinct)
         omitted = max(further - len(self.indices_), 0)
         uncertainty = allow_for_omitted_terms(
-            self._fit_of(output), uncertainty, self.sample_, omitted
+            model.output_series(output), uncertainty, self.sample_, omitted
         )
         return replace(uncertainty, band_inflation=2.0)

@@ -8,6 +8,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ..answers.model import Model
+from ..answers.overshoots import OvershootCheck
+from .version_1 import upgrade
+
 from .. import bases
 from jacobi_nb.chaos import (
     averaging,
@@ -21,7 +25,7 @@ from jacobi_nb.chaos import (
 from ..core.limits import check_positive
 from ..core.neighbours import Nodes
 from ..core.sampling import RowSample
-from .chaos_regression import ChaosRegressor
+from .chaos_regression import ChaosRegressor, SurrogateModel
 from .classification import JacobiClassifier
 from .features import TensorFeatures
 from .fitting import Stream
@@ -83,7 +87,7 @@ def load(path: str | os.PathLike[str], *, max_bytes: float = MAX_BYTES) -> Any:
     A file that is truncated, foreign or from a newer release gives a `ValueError` that says so, as
     does one that would unpack to more than `max_bytes`.
     """
-    return read_archive(path, check_positive("max_bytes", max_bytes), _check_entries)
+    return read_archive(path, check_positive("max_bytes", max_bytes), _check_entries, upgrade)
 
 # %% ../../nbs/estimators/loading.ipynb #30ef3d97
 RECORDS.update(
@@ -99,6 +103,9 @@ RECORDS.update(
         "tensor features": TensorFeatures,
         "tensor regressor": TensorRegressor,
         # The function
+        "model": Model,
+        "surrogate model": SurrogateModel,
+        "overshoot check": OvershootCheck,
         "column": Column,
         "columns": Columns,
         "expansion": Expansion,

@@ -12,7 +12,6 @@ from sklearn.base import MultiOutputMixin
 from sklearn.utils.metaestimators import available_if
 
 from ..bases import Basis
-from ..core.arrays import Array, Points
 from ..core.sampling import RowSample
 from .fitting import JacobiModel, LeastSquaresModel
 from .series import SeriesRegressor
@@ -30,9 +29,6 @@ class _LeastSquaresRegressor(MultiOutputMixin, SeriesRegressor, LeastSquaresMode
         wrapped = periodic_columns(getattr(self, "basis", None))
         options = {"domain": self.domain, "wrapped": wrapped, "partial": partial}
         return read_training_rows(self, X, y, sample_weight, target="numbers", **options)
-
-    def _mean(self, points: Points) -> Array:
-        return self._bounded_series(points)
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -10,10 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_expit, softmax
 from sklearn.utils import Tags
 
-from ..core.arrays import Array, Points
 from .series import SeriesClassifier
 from .smooth_fitting import SmoothModel
 from ..inputs.validation import atomic
@@ -51,29 +49,5 @@ class SmoothClassifier(SeriesClassifier, SmoothModel):
         self._fit_rows(rows, [1] if count == 2 else range(count), Binomial)
         marks = self.sample_.y == np.arange(int(count == 2), count)
         self.sample_ = replace(self.sample_, y=1.0 * marks)
+        self._keep_model()
         return self
-
-    def _log_odds(self, points: Points) -> Array:
-        return self._series(points)
-
-    def _by_class(self, points: Points) -> Array:
-        f = self._series(points)
-        return np.column_stack([-f, f]) if f.ndim == 1 else f
-
-    def _probabilities(self, points: Points) -> Array:
-        return np.asarray(softmax(log_expit(self._by_class(points)), axis=1))
-
-    def _labels(self, points: Points) -> NDArray[Any]:
-        return np.asarray(self.classes_.take(self._by_class(points).argmax(axis=1)))
-
-    def decision_function(self, X: Any) -> Any:
-        """The log odds of each class against the rest; with two classes, of the second, (n,)."""
-        return self._evaluate(type(self)._log_odds, X)
-
-    def predict_proba(self, X: Any) -> Any:
-        """The probability of each of `classes_`, as an (n, classes) array whose rows sum to 1."""
-        return self._evaluate(type(self)._probabilities, X)
-
-    def predict(self, X: Any) -> Any:
-        """The most probable class."""
-        return self._evaluate(type(self)._labels, X)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..answers.model import Model
 from sklearn.utils import Tags
 from tqdm import tqdm
 
@@ -21,7 +22,7 @@ from ..core.blocks import one_blas_thread
 from ..core.limits import MAX_SMOOTH_COLUMNS, MAX_SMOOTH_LEVELS, check_table_size
 from ..core.sampling import RowSample, join_samples, sample_rows, spread_rows
 from ..core.weights import check_weighting
-from .series import SeriesModel
+from .series import SeriesModel, fitted_model
 from .smooth_facts import smooth_facts
 from jacobi_nb.estimators.smooth_options import (
     read_axes,
@@ -35,11 +36,11 @@ from ..inference.intervals import Uncertainty
 from ..inputs.columns import Columns
 from ..inputs.partitions import is_partitioned, read_training_rows
 from ..inputs.rows import Rows
-from ..inputs.validation import Target, fitted_columns
+from ..inputs.validation import Target
 from ..linalg.moments import NormalEquations, add_equations
 from ..reporting.summary import Facts
 from ..smooth import constants
-from ..smooth.assembly import SmoothUncertainty, group_effects, join, uncertainty
+from ..smooth.assembly import group_effects, join, uncertainty
 from ..smooth.automatic import Dependence, Member, Members, fit_smooth
 from ..smooth.cones import on_cubics
 from ..smooth.dependent import DependentData, timeline
@@ -117,7 +118,7 @@ _MOST_GATHERED = (
 class SmoothModel(SeriesModel):
     """What `SmoothRegressor` and `SmoothClassifier` have in common."""
 
-    _stored = ("_link", "_groups", "_members", "_monotone")
+    _stored = ("_members",)
 
     def __init__(
         self,
@@ -285,14 +286,18 @@ class SmoothModel(SeriesModel):
     @property
     def members_(self) -> pd.DataFrame:
         """A row for each series in the average: its `share`, `terms` and effective `dof`."""
-        fitted_columns(self)
         columns = ["series", "share", "terms", "dof"]
-        return self._stack(
+        return fitted_model(self).stack(
             [pd.DataFrame(t, columns=columns).set_index("series") for t in self._members]
         )
 
-    def _uncertainty(self, output: int) -> Uncertainty:
-        sample, fit, average = self._sample_of(output), self._fit_of(output), self._fits[output]
+    def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
+        own = {"link": self._link, "random_effects": self._groups, "monotone": self._monotone}
+        super()._keep_model(record, **own, **fields)
+
+    def _uncertainty(self, model: Model, output: int) -> Uncertainty:
+        sample, fit = model.output_rows(output), model.output_series(output)
+        average = self._fits[output]
         values = fit(sample.points)
         if self._groups:
             values += self._groups[output].values(sample.points, values, self._link).sum(axis=0)
@@ -306,36 +311,6 @@ class SmoothModel(SeriesModel):
                 serial = uncertainty(fit, average, sample, fit(sample.points), self._is_label)
                 error = error.with_estimates_of(serial)
         return error
-
-    def _estimates(self, output: int, columns: Sequence[int]) -> tuple[Array, Uncertainty]:
-        error = self._error_of(output)
-        assert isinstance(error, SmoothUncertainty)
-        return error.of_estimates(columns)
-
-    def _group_effects(self, points: Points) -> dict[str, Array]:
-        if not self._groups:
-            return {}
-        block = points[:]
-        series = np.zeros(len(block)) if self._link.is_identity else self.expansion_(block)
-        pairs = zip(self._groups, series.reshape(len(block), len(self._groups)).T, strict=True)
-        values = self._per_output(
-            np.stack([g.values(block, f, self._link) for g, f in pairs], axis=2)
-        )
-        names = [self.columns_.names[g.column] for g in self._groups[0].groupings]
-        return dict(zip(names, values, strict=True))
-
-    def _group_variance(self, output: int, points: Points) -> Array:
-        if not self._groups:
-            return super()._group_variance(output, points)
-        return np.asarray(self._groups[output].variances(points[:]).sum(axis=0))
-
-    def _series_gradient(self, points: Points) -> Array:
-        slopes = super()._series_gradient(points)
-        if self._groups:
-            slopes += self._per_output(
-                np.stack([g.gradient(points[:]) for g in self._groups], axis=2)
-            )
-        return slopes
 
     def _notes(self) -> list[str]:
         notes = [] if self.converged_ else ["The search for the smoothness did not converge."]
@@ -351,4 +326,5 @@ class SmoothModel(SeriesModel):
         return notes + self._contradictions
 
     def _facts(self, outputs: list[int]) -> Facts:
-        return smooth_facts(self.columns_, [self._fits[k] for k in outputs], self._serial(outputs))
+        facts = smooth_facts(self.columns_, [self._fits[k] for k in outputs], self._serial(outputs))
+        return facts._replace(notes=self._notes())

@@ -10,9 +10,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from ..core.arrays import Array, Points
-from ..core.blocks import row_blocks
-from ..core.weights import row_groups
 from .series import SeriesRegressor
 from .smooth_fitting import SmoothModel
 from ..inputs.validation import atomic
@@ -25,7 +22,6 @@ from jacobi_nb.smooth.families import (
     Student,
     Tweedie,
 )
-from ..smooth.shaped_fits import lines_through, rising_limits
 
 # %% auto #0
 __all__ = ['SmoothRegressor']
@@ -136,26 +132,5 @@ class SmoothRegressor(SeriesRegressor, SmoothModel):
                 f"row{'s' * (count > 1)} it is not."
             )
         self._fit_rows(rows, [None], family)
+        self._keep_model()
         return self
-
-    def _quantiles(self, points: Points, levels: Array) -> Array:
-        quantiles = super()._quantiles(points, levels)
-        if not self._monotone:
-            return quantiles
-        for rows in row_blocks(len(points), 2**13):
-            for monotone in self._monotone:
-                quantiles[rows] = self._in_order(quantiles[rows], points[rows], levels, *monotone)
-        return np.sort(quantiles, axis=1)[:, np.argsort(np.argsort(levels))]
-
-    def _in_order(
-        self, quantiles: Array, points: Array, levels: Array, j: int, sign: int, nodes: Array
-    ) -> Array:
-        """The quantiles, without slight dips along the `nodes` of a monotone column."""
-        u, line = points[:, j], row_groups(np.delete(points, j, axis=1))
-        moved = lines_through(points[np.unique(line, return_index=True)[1]], j, nodes)
-        curves = super()._quantiles(moved, levels).reshape(-1, len(nodes), len(levels))
-        spread = np.sqrt(self._error_of(0).noise_variance(moved, self._series(moved)))
-        least, most = rising_limits(curves, spread.reshape(-1, len(nodes)))
-        cell = np.searchsorted(sign * nodes, sign * u)
-        held = quantiles.clip(least[line, cell], most[line, cell])
-        return np.where(np.isnan(u)[:, None], quantiles, held)

@@ -18,7 +18,7 @@ from ..index_sets import build_indices, count_terms
 from ..inputs.columns import Columns
 
 # %% auto #0
-__all__ = ['bases_for_columns', 'periodic_columns', 'Space', 'Request', 'term_names']
+__all__ = ['bases_for_columns', 'periodic_columns', 'Space', 'Request']
 
 # %% ../../nbs/estimators/spaces.ipynb #eba52d23
 def bases_for_columns(basis: Any, n_columns: int) -> list[Basis]:
@@ -103,11 +103,3 @@ class Request:
             max_interaction=self.max_interaction,
             degrees=degrees,
         )
-
-
-def term_names(names: Sequence[str], indices: IntArray) -> list[str]:
-    """A name for each term, such as "dose[2] * age[1]" for a product of two elements."""
-    return [
-        " * ".join(f"{names[j]}[{term[j]}]" for j in np.flatnonzero(term).tolist()) or "1"
-        for term in indices
-    ]

@@ -18,7 +18,7 @@ from ..reporting.archive import write_archive
 __all__ = ['Storable']
 
 # %% ../../nbs/estimators/storable.ipynb #351cc171
-_OWN_STATE = ("_kept", "_metadata_request")
+_OWN_STATE = ("_metadata_request", "_sklearn_output_config")
 
 
 class Storable(BaseEstimator):
@@ -59,7 +59,7 @@ class Storable(BaseEstimator):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = self.__copy__()
         for name, value in vars(self).items():  # The engine's state never changes, and is shared.
-            if self._is_stored(name) or not name.startswith("_") or name in _OWN_STATE:
+            if not name.startswith("_") or name in _OWN_STATE:
                 setattr(twin, name, deepcopy(value, memo))
         return twin
 

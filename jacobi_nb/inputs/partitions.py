@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 
 from ..core.arrays import Array
 from ..core.blocks import row_blocks
@@ -37,7 +38,7 @@ from jacobi_nb.inputs.validation import (
 )
 
 # %% auto #0
-__all__ = ['is_partitioned', 'read_training_rows', 'map_partitions', 'PartitionedScore']
+__all__ = ['is_partitioned', 'read_training_rows', 'map_partitions', 'score']
 
 # %% ../../nbs/inputs/partitions.ipynb #44c79a4f
 _Sum = TypeVar("_Sum")
@@ -219,16 +220,14 @@ def _add_score_sums(one: Array, other: Array) -> Array:
     return total
 
 
-class PartitionedScore:
-    """Extends the `score` of the scikit-learn mixin that follows it to Dask collections."""
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² for a regressor, accuracy for a classifier. A Dask table is scored part by part."""
-        if not is_partitioned(X):
-            return float(super().score(X, y, sample_weight))  # type: ignore[misc]
-        parts, sums = _paired_parts(X, y, sample_weight), partial(_score_sums, self)
-        target: Target = "label" if is_classifier(self) else "numbers"
-        weight, _, spread, loss = _reduce(parts, target, sums, _add_score_sums)
-        spread = weight if is_classifier(self) else spread
-        # For a constant y, scikit-learn scores 1 if the fit is exact and 0 if it is not.
-        return float(1 - np.divide(loss, spread, out=np.sign(loss), where=spread > 0).mean())
+def score(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """R² for a regressor, accuracy for a classifier. A Dask table is scored part by part."""
+    if not is_partitioned(X):
+        metric = accuracy_score if is_classifier(estimator) else r2_score
+        return float(metric(y, estimator.predict(X), sample_weight=sample_weight))
+    parts, sums = _paired_parts(X, y, sample_weight), partial(_score_sums, estimator)
+    target: Target = "label" if is_classifier(estimator) else "numbers"
+    weight, _, spread, loss = _reduce(parts, target, sums, _add_score_sums)
+    spread = weight if is_classifier(estimator) else spread
+    # For a constant y, scikit-learn scores 1 if the fit is exact and 0 if it is not.
+    return float(1 - np.divide(loss, spread, out=np.sign(loss), where=spread > 0).mean())

@@ -147,7 +147,9 @@ class _Refusal(ValueError):
     """A file that is whole, but not one that this release reads."""
 
 
-def _build(entry: dict[str, Any], get: Callable[[Any], Any], archive: zipfile.ZipFile) -> Any:
+def _build(
+    entry: dict[str, Any], get: Callable[[Any], Any], archive: zipfile.ZipFile, upgrade: Any
+) -> Any:
     tag = entry["tag"]
     if tag == "array" and "member" in entry:
         return np.lib.format.read_array(
@@ -163,11 +165,11 @@ def _build(entry: dict[str, Any], get: Callable[[Any], Any], archive: zipfile.Zi
         raise _Refusal(f"holds a {tag!r}, which this release does not know: upgrade jacobi_nb")
     record = RECORDS[tag](**{name: get(value) for name, value in entry["fields"].items()})
     if "fitted" in entry:
-        record._restore({name: get(value) for name, value in entry["fitted"].items()})
+        record._restore(upgrade(record, {k: get(v) for k, v in entry["fitted"].items()}))
     return record
 
 
-def _read(archive: zipfile.ZipFile, max_bytes: float) -> list[Any]:
+def _read(archive: zipfile.ZipFile, max_bytes: float, upgrade: Any) -> list[Any]:
     if _DOCUMENT not in archive.namelist():
         raise _Refusal(f"is not a saved jacobi_nb model: it is a zip file with no {_DOCUMENT}")
     size = sum(
@@ -197,12 +199,15 @@ def _read(archive: zipfile.ZipFile, max_bytes: float) -> list[Any]:
         return built[value["ref"]] if isinstance(value, dict) else value
 
     for entry in document["entries"]:
-        built.append(_build(entry, get, archive))
+        built.append(_build(entry, get, archive, upgrade))
     return [*built, get(document["model"])]
 
 
 def read_archive(
-    path: str | os.PathLike[str], max_bytes: float, check: Callable[[list[Any]], None]
+    path: str | os.PathLike[str],
+    max_bytes: float,
+    check: Callable[[list[Any]], None],
+    upgrade: Any = None,
 ) -> Any:
     """The stored value. `check` sees all the entries, that one last, and may raise an error."""
     with Path(path).expanduser().open("rb") as file:
@@ -212,7 +217,7 @@ def read_archive(
             raise ValueError(f"{name} is not a saved jacobi_nb model: it {what}.")
         try:
             with zipfile.ZipFile(file) as archive:
-                check(entries := _read(archive, max_bytes))
+                check(entries := _read(archive, max_bytes, upgrade))
         except _Refusal as refusal:
             raise ValueError(f"{name} {refusal}.") from None
         except (*_DAMAGE, OSError) as error:

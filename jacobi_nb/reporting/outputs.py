@@ -5,16 +5,15 @@
 # %% ../../nbs/reporting/outputs.ipynb #55eef908
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
-
-from sklearn.base import is_classifier
 
 from ..core.limits import check_count
 from ..inputs.labels import quote_some
 from ..inputs.validation import fitted_columns
 
 # %% auto #0
-__all__ = ['given_names', 'output_names', 'find_output', 'choose_outputs']
+__all__ = ['given_names', 'name_outputs', 'output_names', 'find_output', 'choose_outputs']
 
 # %% ../../nbs/reporting/outputs.ipynb #9593a87e
 def given_names(model: Any, count: int) -> list[str]:
@@ -23,13 +22,18 @@ def given_names(model: Any, count: int) -> list[str]:
     return names if len(names) == count else []
 
 
+def name_outputs(count: int, given: Sequence[str], classes: Any = None) -> list[str]:
+    """A name for each of `count` outputs, from the `classes` or from the names `given` with y."""
+    if classes is not None:
+        return [str(label) for label in classes[-count:]]
+    return list(given) or (["y"] if count == 1 else [f"y[{k}]" for k in range(count)])
+
+
 def output_names(model: Any, count: int | None = None) -> list[str]:
-    """A name for each output of a fitted model. One that is no series needs their `count`."""
+    """A name for each output of a fitted estimator. One that is no series needs their `count`."""
     fitted_columns(model)
     count = count or model.coef_[0].size
-    if is_classifier(model):
-        return [str(label) for label in model.classes_[-count:]]
-    return given_names(model, count) or (["y"] if count == 1 else [f"y[{k}]" for k in range(count)])
+    return name_outputs(count, given_names(model, count), getattr(model, "classes_", None))
 
 
 def find_output(output: int | str, names: list[str]) -> int:
