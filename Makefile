@@ -14,7 +14,7 @@ demo: .venv-demo/installed
 # A student's own copy. Files that are there already are kept, with the work in them.
 study: .venv-student/installed
 	"$(STUDENT)/python" -m tools.students my-course
-	"$(STUDENT)/jupyter" lab my-course/syllabus.ipynb
+	"$(STUDENT)/jupyter" lab my-course/notebooks/syllabus.ipynb
 
 # A fresh copy to hand out.
 students: .venv-student/installed

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.contents import plan, sidebars
+from tools.contents import lectures, plan, sidebars
 from tools.downloads import for_students, for_users, repository
 from tools.export import regenerating
 from tools.notebooks import NOTEBOOKS, chapter_number, chapters, new_notebook, pages, write
@@ -27,6 +27,15 @@ def test_a_stray_page_is_in_no_sidebar(tmp_path):
     for name in ["stray", "smooth/99_stray", "guides/task", "smooth/01_first"]:
         write(tmp_path / f"{name}.ipynb", new_notebook({}))
     assert set(listed(tmp_path)) == {Path("guides/task.ipynb"), Path("smooth/01_first.ipynb")}
+
+
+def test_a_lettered_chapter_follows_its_number_unless_it_is_named(tmp_path):
+    rows = "[{title: A, question: Q, core: [1]}, {title: B, question: Q, core: [1b]}]"
+    (tmp_path / "contents.yml").write_text(f"lectures: {rows}")
+    for name in ["01_x", "01a_y", "01b_z"]:
+        write(tmp_path / f"{name}.ipynb", new_notebook({}))
+    cores = [[page.stem for page in lecture.core] for lecture in lectures(tmp_path)]
+    assert cores == [["01_x", "01a_y"], ["01b_z"]]
 
 
 def test_contents_name_only_what_exists():

@@ -1,28 +1,41 @@
-"""Run every notebook alone, and try each self-check on its blank before the solution is given."""
+"""Run every notebook alone, as a student would: from course.zip, outside the repository.
 
+Each self-check is tried on its blank, and then on the solution, which the archive leaves out.
+"""
+
+import ast
+import configparser
 import multiprocessing
 import os
 import re
+import shutil
+import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import packages_distributions
+from pathlib import Path
 
-import numpy as np
 import pytest
 from execnb.shell import CaptureShell
 
 from jacobi_nb.exceptions import JacobiWarning
+from tools.attempts import generator_states, restore_generators
+from tools.downloads import zip_course
+from tools.exercises import read_chapter
 from tools.notebooks import (
     BLANK,
     CHECK,
     EXPLANATION,
     NOTEBOOKS,
+    ROOT,
     SOLUTION,
     TASK,
+    chapter_number,
     chapters,
     pages,
     read,
 )
-from tools.students import copy_course
+from tools.students import PROMPT, copy_course
 
 MARKS = {"E": TASK, "B": BLANK, "W": EXPLANATION, "S": SOLUTION, "C": CHECK}
 
@@ -44,40 +57,82 @@ def marks(cells):
     return "".join(k for cell in cells for k, mark in MARKS.items() if mark.search(cell))
 
 
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("download")
+    shutil.unpack_archive(zip_course(folder), folder)
+    return folder / "course" / "notebooks"
+
+
 def passes_without_trace(shell, source):
     """Whether the code runs. Names and random generators are put back afterwards."""
-    names = dict(shell.user_ns)
-    generators = [v.bit_generator for v in names.values() if isinstance(v, np.random.Generator)]
-    states = [generator.state for generator in generators]
+    names, states = dict(shell.user_ns), generator_states(shell.user_ns)
     shell.run(source)
     shell.user_ns.update(names)
-    for generator, state in zip(generators, states, strict=True):
-        generator.state = state
+    restore_generators(names, states)
     return shell.exc is None
 
 
-def run(path):
+def try_hidden_test(test, names):
+    """It must pass the solution, and with inputs of its own it must fail a remembered answer."""
+    states = generator_states(names)
+    first, again = test.evaluate(names, seed=0), test.evaluate(names, seed=0)
+    assert first and not test.disagreement(first, again), f"{test.value} fails the solution."
+    if "rng" in test.value:
+        others = (test.evaluate(names, seed) for seed in range(1, 5))
+        assert any(test.disagreement(other, first) for other in others), f"{test.value} is fixed."
+    restore_generators(names, states)
+
+
+def run(path, exercises):
     """What went wrong in a notebook, if anything."""
     os.chdir(path.parent)
-    shell, cells = CaptureShell(path), sources(path, "code")
+    # The package is imported already, and a student has nothing else of the repository.
+    sys.path = [folder for folder in sys.path if Path(folder).resolve() != ROOT.resolve()]
+    for module in [m for m in sys.modules if m.split(".")[0] in ("tools", "benchmarks")]:
+        del sys.modules[module]
+    shell, exercises = CaptureShell(path), iter(exercises)
     if path.parent.name == "guides" or path.stem == "index":
         warnings.simplefilter("error", JacobiWarning)
-    for k, source in enumerate(cells):
-        shell.run(source)
-        if shell.exc:
-            return f"{source}\n\n{shell.prettytb()}"
-        if marks([source]) == "B":
-            check = next(cell for cell in cells[k:] if marks([cell]) == "C")
-            if passes_without_trace(shell, check):
-                return f"This self-check passes on the blank:\n{check}"
+    for source in sources(path, "code"):
+        exercise = next(exercises) if CHECK.search(source) else None
+        if exercise and passes_without_trace(shell, source):
+            return f"This self-check passes on the blank:\n{source}"
+        for code in [exercise.solution, source] if exercise else [source]:
+            shell.run(code)
+            if shell.exc:
+                return f"{code}\n\n{shell.prettytb()}"
+        if exercise and exercise.hidden_test:
+            try_hidden_test(exercise.hidden_test, shell.user_ns)
     return None
 
 
 @pytest.mark.parametrize("page", pages(), ids=name)
-def test_notebook_runs(page):
+def test_notebook_runs(page, unpacked):
+    exercises = read_chapter(page)[1] if chapter_number(page) else []
     with ProcessPoolExecutor(1, PROCESSES) as process:
-        failure = process.submit(run, NOTEBOOKS / page).result()
+        failure = process.submit(run, unpacked / page, exercises).result()
     assert failure is None, failure
+
+
+def test_a_student_installs_all_that_the_notebooks_import(unpacked):
+    settings = configparser.ConfigParser()
+    settings.read(ROOT / "settings.ini")
+    listed = " ".join(settings["DEFAULT"][f"{extra}requirements"] for extra in ("", "student_"))
+    # These come with JupyterLab and scikit-learn.
+    installed = {re.match(r"[\w-]+", entry)[0] for entry in listed.split()} | {"ipython", "joblib"}
+    available = {m for m, found in packages_distributions().items() if installed & set(found)}
+    available |= {"jacobi_nb", "benchmarks", *sys.stdlib_module_names}
+    available |= {path.stem for path in unpacked.rglob("*.py")}
+    imported = {
+        (name(page), module.split(".")[0])
+        for page in pages()
+        for source in sources(unpacked / page, "code")
+        for node in ast.parse(source).body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for module in [getattr(node, "module", node.names[0].name)]
+    }
+    assert sorted(pair for pair in imported if pair[1] not in available) == []
 
 
 @pytest.mark.parametrize("page", chapters(), ids=name)
@@ -88,17 +143,18 @@ def test_chapter_has_the_parts_of_a_lesson(page):
     assert re.fullmatch("(EBW?SC){3,5}", marks(cells))
 
 
-def test_student_notebooks_lose_the_solutions_and_nothing_else(tmp_path):
-    copy_course(tmp_path)
-    assert pages(tmp_path) == pages()
+def test_student_notebooks_lose_the_solutions_and_nothing_else(unpacked):
+    assert pages(unpacked) == pages()
+    assert not [*unpacked.glob("marking"), *unpacked.glob("slides")]
     for page in chapters():
         kept = [cell for cell in sources(NOTEBOOKS / page) if marks([cell]) not in ("W", "S")]
-        assert sources(tmp_path / page) == kept
-        assert not any(cell.get("outputs") for cell in read(tmp_path / page)["cells"])
+        assert [cell for cell in sources(unpacked / page) if cell != PROMPT] == kept
+        assert not any(cell.get("outputs") for cell in read(unpacked / page)["cells"])
 
 
 def test_copying_the_course_again_keeps_a_students_work(tmp_path):
-    chapter = tmp_path / chapters()[0]
+    chapter = tmp_path / "notebooks" / chapters()[0]
+    chapter.parent.mkdir()
     chapter.write_text("an evening's work")
-    assert copy_course(tmp_path) == 1
+    assert copy_course(tmp_path).kept == 1
     assert chapter.read_text() == "an evening's work"

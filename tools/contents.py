@@ -24,14 +24,21 @@ def plan(folder: Path = NOTEBOOKS) -> dict[str, Any]:
 
 
 def lectures(folder: Path = NOTEBOOKS) -> list[Lecture]:
-    numbers = {page: int(chapter_number(page).rstrip(ascii_lowercase)) for page in chapters(folder)}
+    rows = plan(folder)["lectures"]
+    named = {str(number) for row in rows for number in row["core"] + row.get("optional", [])}
+    # Chapter 12a goes with chapter 12, unless the plan gives it a place of its own.
+    places = {
+        page: number if number in named else number.rstrip(ascii_lowercase)
+        for page in chapters(folder)
+        for number in [chapter_number(page)]
+    }
 
-    def find(wanted: list[int]) -> list[Path]:
-        return [page for number in wanted for page in numbers if numbers[page] == number]
+    def find(wanted: list[int | str]) -> list[Path]:
+        return [page for number in wanted for page in places if places[page] == str(number)]
 
     return [
         Lecture(k, row["title"], row["question"], find(row["core"]), find(row.get("optional", [])))
-        for k, row in enumerate(plan(folder)["lectures"], 1)
+        for k, row in enumerate(rows, 1)
     ]
 
 

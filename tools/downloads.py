@@ -21,18 +21,25 @@ def repository(environment: Mapping[str, str] = os.environ) -> str:
     return environment.get("REPOSITORY_URL", "")
 
 
+def zip_course(folder: Path, *extras: Path) -> Path:
+    """Write course.zip in `folder`, with the students' copy of the course and the `extras`."""
+    with TemporaryDirectory() as scratch:
+        course = Path(scratch, "course")
+        copy_course(course)
+        for extra in extras:
+            shutil.copy(extra, course)
+        return Path(shutil.make_archive(str(folder / "course"), "zip", scratch, course.name))
+
+
 def write_downloads(folder: Path) -> str:
     """Write the wheel, and the students' notebooks zipped with it. Returns the wheel's name."""
     folder.mkdir()
-    with TemporaryDirectory() as scratch:
-        built, course = Path(scratch, "built"), Path(scratch, "course")
+    with TemporaryDirectory() as built:
         command = [sys.executable, "-m", "build", "-qq", "--no-isolation", "--outdir", built, ROOT]
         subprocess.run(command, check=True)
-        (wheel,) = built.glob("*.whl")
-        copy_course(course)
-        shutil.copy(wheel, course)
+        (wheel,) = Path(built).glob("*.whl")
         shutil.copy(wheel, folder)
-        shutil.make_archive(str(folder / "course"), "zip", scratch, course.name)
+        zip_course(folder, wheel)
     return wheel.name
 
 
@@ -53,5 +60,6 @@ def for_students(wheel: str, address: str) -> str:
     return (
         "On any system, download and unpack the [students' notebooks](downloads/course.zip). "
         "In their folder, preferably in a virtual environment, run:\n\n"
-        f'```sh\npip install "{wheel}[student]"\njupyter lab syllabus.ipynb\n```{clone}'
+        f'```sh\npip install "{wheel}[student]"\n'
+        f"jupyter lab notebooks/syllabus.ipynb\n```{clone}"
     )

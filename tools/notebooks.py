@@ -44,7 +44,7 @@ def chapters(folder: Path = NOTEBOOKS) -> list[Path]:
 
 def read(path: Path) -> Notebook:
     """The notebook, with each cell's source as one string."""
-    notebook = json.loads(path.read_text(encoding="utf-8"))
+    notebook = json.loads(path.read_bytes())
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])
     return notebook
@@ -75,15 +75,16 @@ def fill(notebook: Notebook, name: str, text: str) -> None:
     cell["source"] = f"{before}{start}\n\n{text}\n\n{end}{after}"
 
 
+def new_cell(source: str, name: str = "", kind: str = "markdown") -> Cell:
+    empty = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "id": name, "metadata": {}, "source": source, **empty}
+
+
 def new_notebook(cells: dict[str, str], kind: str = "markdown") -> Notebook:
     """A notebook with a cell for each pair of an id and a source."""
-    empty = {"outputs": [], "execution_count": None} if kind == "code" else {}
     kernel = {"display_name": "python3", "language": "python", "name": "python3"}
     return {
-        "cells": [
-            {"cell_type": kind, "id": name, "metadata": {}, "source": source, **empty}
-            for name, source in cells.items()
-        ],
+        "cells": [new_cell(source, name, kind) for name, source in cells.items()],
         "metadata": {"kernelspec": kernel},
         "nbformat": 4,
         "nbformat_minor": 5,

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import argparse
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from tools.exercises import split
 from tools.notebooks import (
     BLANK,
     CHECK,
@@ -14,54 +17,61 @@ from tools.notebooks import (
     SOLUTION,
     Notebook,
     chapters,
+    new_cell,
     read,
     write,
 )
 
-_NOT_FOR_STUDENTS = ("theme", "slides", "marking")
+PROMPT = (
+    "**Your written answer.** *Double-click here, and give your reasoning in words and formulas.*"
+)
+_NOT_FOR_STUDENTS = ("theme", "slides", "marking", "contents.yml")
+
+
+class Copy(NamedTuple):
+    notebooks: Path
+    kept: int  # How many files were there already.
 
 
 def without_solutions(chapter: Notebook) -> Notebook:
-    """The student's copy, with its blanks and self-checks marked as nbgrader expects."""
-    cells, exercise = [], 0
+    """The student's copy, with a cell for each written answer."""
+    cells, exercises = [], iter(split(chapter)[1])
     for cell in chapter["cells"]:
-        if EXPLANATION.search(cell["source"]) or SOLUTION.search(cell["source"]):
+        source = cell["source"]
+        if EXPLANATION.search(source) or SOLUTION.search(source):
             continue
         if cell["cell_type"] == "code":
             cell = cell | {"outputs": [], "execution_count": None}
-        is_blank, is_check = (bool(mark.search(cell["source"])) for mark in (BLANK, CHECK))
-        if is_blank or is_check:
-            exercise += is_blank
-            role = {
-                "schema_version": 3,
-                "solution": is_blank,
-                "grade": is_check,
-                "locked": is_check,
-            }
-            role["grade_id"] = f"{'answer' if is_blank else 'exercise'}-{exercise}"
-            if is_check:
-                role["points"] = 1
-            cell = cell | {"metadata": {"nbgrader": role, "deletable": False}}
+        if BLANK.search(source) or CHECK.search(source):
+            cell = cell | {"metadata": {"deletable": False}}
         cells.append(cell)
+        if CHECK.search(source) and next(exercises).has_written_part:
+            cells.append(new_cell(PROMPT, f"{cell['id']}-words"))
     return chapter | {"cells": cells}
 
 
-def copy_course(target: Path, overwrite: bool = False) -> int:
-    """Write the copy, and return how many files were kept because they were already there."""
-    lessons, kept = set(chapters()), 0
-    for source in NOTEBOOKS.rglob("*"):
-        page = source.relative_to(NOTEBOOKS)
-        is_private = any(part[0] in "._" or part in _NOT_FOR_STUDENTS for part in page.parts)
-        if source.is_dir() or is_private or source.suffix == ".yml":
-            continue
-        if (target / page).exists() and not overwrite:
-            kept += 1
-        elif page in lessons:
-            write(target / page, without_solutions(read(source)))
-        else:
-            (target / page).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target / page)
-    return kept
+def _files(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        parts = path.relative_to(folder).parts
+        is_private = any(part[0] == "." or part == "__pycache__" for part in parts)
+        if path.is_file() and not is_private and parts[0] not in _NOT_FOR_STUDENTS:
+            yield path.relative_to(folder)
+
+
+def copy_course(target: Path, overwrite: bool = False, source: Path = NOTEBOOKS) -> Copy:
+    """Write the notebooks, and beside them the benchmarks, whose results the guides read."""
+    lessons, kept = {source / page for page in chapters(source)}, 0
+    for name, folder in {"notebooks": source, "benchmarks": source.parent / "benchmarks"}.items():
+        for file in _files(folder):
+            original, copy = folder / file, target / name / file
+            if copy.exists() and not overwrite:
+                kept += 1
+            elif original in lessons:
+                write(copy, without_solutions(read(original)))
+            else:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(original, copy)
+    return Copy(target / "notebooks", kept)
 
 
 def main() -> None:
@@ -69,12 +79,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--overwrite", action="store_true", help="replace files, and work in them")
     arguments = parser.parse_args()
-    if arguments.folder.resolve().is_relative_to(NOTEBOOKS.resolve()):
-        parser.error("the copy must go outside nbs/")
-    kept = copy_course(arguments.folder, arguments.overwrite)
-    print(
-        f"The course is in {arguments.folder}." + f" Kept {kept} files as they were." * bool(kept)
-    )
+    folder = arguments.folder.resolve()
+    if folder == NOTEBOOKS.resolve().parent or folder.is_relative_to(NOTEBOOKS.resolve()):
+        parser.error("the copy needs a folder of its own, outside nbs/")
+    notebooks, kept = copy_course(arguments.folder, arguments.overwrite)
+    print(f"The course is in {notebooks}." + f" Kept {kept} files as they were." * bool(kept))
 
 
 if __name__ == "__main__":
