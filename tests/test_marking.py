@@ -168,6 +168,10 @@ def test_values_are_compared_whatever_holds_them(found, agrees):
     assert (test.disagreement(values, test.evaluate({}, seed=0)) == "") == agrees
 
 
+def test_a_drawn_integer_can_take_a_negative_power():
+    assert set(HiddenTest("rng.integers(2, 3) ** -1").evaluate({}, seed=0)) == {0.5}
+
+
 def test_a_hidden_test_of_a_name_that_is_gone_is_refused(tmp_path):
     write(tmp_path / "07_squares.ipynb", CHAPTER)
     (tmp_path / "marking").mkdir()

@@ -51,6 +51,14 @@ def _scalars(value: Any) -> Iterator[float | str]:
         yield from map(float, np.ravel(value))
 
 
+class _Inputs(np.random.Generator):
+    """Draws Python's integers, since NumPy's would make a right answer such as `n ** -2` raise."""
+
+    def integers(self, *args: Any, **options: Any) -> Any:
+        drawn = super().integers(*args, **options)
+        return drawn if np.ndim(drawn) else int(drawn)
+
+
 class HiddenTest(NamedTuple):
     value: str
     rtol: float = 1e-6
@@ -58,7 +66,7 @@ class HiddenTest(NamedTuple):
 
     def evaluate(self, names: dict[str, Any], seed: int) -> list[float | str]:
         """The expression's values among a notebook's `names`, for several draws of its inputs."""
-        names = names | {"np": np, "rng": np.random.default_rng(seed)}
+        names = names | {"np": np, "rng": _Inputs(np.random.PCG64(seed))}
         return list(_scalars([eval(self.value, names) for _ in range(DRAWS)]))
 
     def disagreement(self, found: list[float | str], expected: list[float | str]) -> str:
