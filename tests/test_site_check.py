@@ -22,6 +22,18 @@ def test_each_kind_of_fault_is_found(tmp_path, body, expected):
     assert found == [] if expected is None else len(found) == 1 and expected in found[0]
 
 
+def test_a_plain_norm_does_not_stretch_and_a_full_stop_stays_with_its_formula():
+    bar = '<mo stretchy="true">\N{DOUBLE VERTICAL LINE}</mo>'
+
+    def norm(inside):
+        row = f"<semantics><mrow>{bar}{inside}{bar}</mrow></semantics>"
+        return typeset(f'<math display="inline">{row}</math>. Next')
+
+    assert 'stretchy="true"' not in norm("<mi>g</mi>")
+    assert 'stretchy="true"' in norm("<mfrac><mi>a</mi><mi>b</mi></mfrac>")
+    assert norm("<mi>g</mi>").endswith("</math>.</span> Next")
+
+
 def test_formula_breaks_outside_brackets_and_spaces_its_functions():
     log = '<mrow><mi mathvariant="normal">log</mi><mo>\N{FUNCTION APPLICATION}</mo></mrow>'
     body = f"<mi>a</mi><mo>=</mo><mo>(</mo><mi>k</mi>{log}<mi>n</mi><mo>+</mo><mn>1</mn><mo>)</mo>"

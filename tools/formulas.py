@@ -52,6 +52,20 @@ def _space_functions(row: Element) -> None:
             row.insert(k, Element("mspace", width=_THIN))
 
 
+def _size_marks(parent: Element) -> None:
+    """Give norms, large brackets and tildes the size that they have in TeX."""
+    is_tall = any(node.tag in ("mfrac", "mtable", "munder", "munderover") for node in parent.iter())
+    for k, node in enumerate(parent):
+        if node.text == "\N{COMBINING TILDE}":
+            node.text = "\N{SMALL TILDE}"
+        elif node.text == "\N{DOUBLE VERTICAL LINE}" and not (is_tall or node.get("minsize")):
+            node.set("stretchy", "false")
+        elif node.get("minsize") and parent.tag in ("msub", "msup", "msubsup"):
+            # Chromium enlarges a bracket under a script only if it is not alone there.
+            parent[k] = Element("mrow")
+            parent[k].extend([node, Element("mi")])
+
+
 def _clauses(nodes: list[Element]) -> Iterator[list[list[Element]]]:
     """Cut at wide spaces into clauses, and cut those before operators that no bracket encloses."""
     pieces: list[list[Element]] = [[]]
@@ -80,6 +94,8 @@ def _typeset(match: re.Match[str]) -> str:
     body = fromstring(f"<math>{match['body']}</math>")[0][0]
     for row in list(body.iter("mrow")):
         _space_functions(row)
+    for parent in list(body.iter()):
+        _size_marks(parent)
     is_display = match["display"] == "block"
     # Brackets that stretch to fit their row need all of it.
     stretches = any(node.get("stretchy") == "true" and not node.get("minsize") for node in body)
@@ -93,11 +109,15 @@ def _typeset(match: re.Match[str]) -> str:
 
     clauses = ["<wbr>".join(map(piece, clause)) for clause in _clauses(nodes)]
     if not is_display:
-        return "&emsp;".join(clauses)
+        # The punctuation after a formula must not begin a line.
+        head, tag, last = "&emsp;".join(clauses).rpartition("<math")
+        last = tag + last + match["stop"]
+        return head + (f'<span class="unbroken">{last}</span>' if match["stop"] else last)
     spans = "".join(f'<span class="clause">{clause}</span>' for clause in clauses)
-    return f'<span class="formula display">{spans}</span>'
+    return f'<span class="formula display">{spans}</span>{match["stop"]}'
 
 
 def typeset(html: str) -> str:
     pattern = r'<math display="(?P<display>\w+)"[^>]*>(?P<body><semantics>.*?)</math>'
+    pattern += r"(?P<stop>[.,;:?)]*)"
     return re.sub(pattern, _typeset, html.replace("&nbsp;", "\N{NO-BREAK SPACE}"), flags=re.DOTALL)
