@@ -5,17 +5,22 @@ import re
 import shutil
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tools.notebooks import ROOT
+from tools.contents import lectures
+from tools.notebooks import ROOT, chapter_name, chapter_number, chapters
 
 SITE = ROOT / "_docs"
 WIDE, PHONE = 1280, 390
-CHAPTERS = ["07_stability.html", "13_sobolev.html", "14_shepard.html"]
+NAMED = {chapter_name(page): page for page in chapters()}
+STABILITY = NAMED["stability"]
+CHAPTERS = [f"{NAMED[name].with_suffix('.html')}" for name in ("stability", "sobolev", "shepard")]
+OVERFLOWING = (ROOT / "tests/overflowing_slides.js").read_text(encoding="utf-8")
 CLIPPED = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
 
 
@@ -68,7 +73,9 @@ def test_home_page_offers_what_its_command_installs(visit):
     with page.expect_download() as course:
         page.get_by_role("link", name="notebooks").click()
     files = ZipFile(course.value.path()).namelist()
-    assert {"course/syllabus.ipynb", f"course/{wheel.value.suggested_filename}"} <= set(files)
+    assert {"course/notebooks/syllabus.ipynb", f"course/{wheel.value.suggested_filename}"} <= set(
+        files
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,7 +107,7 @@ def test_link_to_a_section_shows_its_heading(visit, width):
 @pytest.mark.parametrize("width", [WIDE, PHONE])
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_chapter_is_numbered_and_nothing_is_cut(visit, chapter, width):
-    page, number = visit(chapter, width), int(chapter[:2])
+    page, number = visit(chapter, width), chapter_number(Path(chapter))
     assert page.locator("h1.title").first.text_content().startswith(f"{number}. ")
     assert page.locator(".equation .tag").first.inner_text() == f"({number}.1)"
     assert (
@@ -110,8 +117,25 @@ def test_chapter_is_numbered_and_nothing_is_cut(visit, chapter, width):
 
 def test_figure_enlarges_on_a_phone(visit):
     figure = visit(CHAPTERS[0], PHONE).locator(".shrunk img").first
-    figure.click()
-    assert figure.bounding_box()["width"] >= figure.evaluate("image => image.naturalWidth") > PHONE
+    before = figure.bounding_box()
+    figure.click(position={"x": before["width"] - 10, "y": 10})
+    after = figure.bounding_box()
+    assert 1.5 * PHONE < after["width"] < 2 * PHONE
+    assert after["x"] + after["width"] < PHONE + 20, "The side that was tapped is out of sight."
+
+
+def test_a_wide_table_shows_every_column_on_a_phone(visit):
+    page = visit("paper/00_concordance.html", PHONE)
+    expect(page.locator("main table").first).to_have_class(re.compile("stacked"))
+    assert page.locator("html, main table").evaluate_all(CLIPPED) == []
+    status = page.locator("td[data-column=Status]").first.bounding_box()
+    assert 0 <= status["x"] < status["x"] + status["width"] <= PHONE
+
+
+def test_the_margin_names_methods_whole_and_without_their_class(visit):
+    page = visit("estimators/effect_methods.html")
+    assert "contrast" in page.locator("#TOC a").all_text_contents()
+    assert page.locator("#TOC, #TOC a").evaluate_all(CLIPPED) == []
 
 
 def test_table_keeps_words_whole_on_a_phone(visit):
@@ -126,12 +150,35 @@ def test_table_keeps_words_whole_on_a_phone(visit):
 
 
 def test_chapter_names_the_module_that_it_adds_to(visit):
-    labels = visit("15_shepard_taylor.html").locator(".code-with-filename-file")
+    labels = visit(f"{NAMED['shepard_taylor'].with_suffix('.html')}").locator(
+        ".code-with-filename-file"
+    )
     expect(labels.first).to_contain_text("jacobi_nb/shepard.py")
 
 
 def test_syllabus_leads_to_slides_with_statements_and_figures(visit):
     page = visit("syllabus.html")
-    page.locator("#slides").get_by_role("link", name="Stability").click()
-    expect(page.locator(".reveal.ready")).to_contain_text("Theorem 7.1")
+    (lecture,) = (each for each in lectures() if STABILITY in each.core)
+    page.locator("#slides").get_by_role("link", name=lecture.title, exact=True).click()
+    expect(page.locator(".reveal.ready")).to_contain_text(f"Theorem {chapter_number(STABILITY)}.1")
     assert page.locator(".slide img").count() > 0
+
+
+def overflowing(page):
+    page.wait_for_selector(".reveal.ready")
+    return page.evaluate(OVERFLOWING)
+
+
+@pytest.mark.parametrize("deck", sorted(path.name for path in SITE.glob("slides/*.html")))
+def test_no_slide_overflows(visit, deck):
+    assert overflowing(visit(f"slides/{deck}")) == []
+
+
+@pytest.mark.parametrize(
+    "extra", ["<p>A line.</p>" * 20, f"<p>{'m' * 99}</p>"], ids=["long", "wide"]
+)
+def test_a_slide_that_overflows_would_be_found(visit, extra):
+    page = visit("slides/lecture-1.html")
+    slide = page.locator("section.level2").first
+    slide.evaluate("(slide, extra) => slide.insertAdjacentHTML('beforeend', extra)", extra)
+    assert overflowing(page) == [slide.locator("h2").text_content()]

@@ -10,7 +10,16 @@ import pytest
 from tools.contents import lectures, plan, sidebars
 from tools.downloads import for_students, for_users, repository
 from tools.export import regenerating
-from tools.notebooks import NOTEBOOKS, chapter_number, chapters, new_notebook, pages, write
+from tools.notebooks import (
+    NOTEBOOKS,
+    chapter_number,
+    chapters,
+    new_notebook,
+    pages,
+    read,
+    title,
+    write,
+)
 
 
 def listed(folder):
@@ -20,6 +29,11 @@ def listed(folder):
 def test_every_page_but_the_home_page_is_in_one_sidebar():
     home = Counter([Path("index.ipynb")])
     assert listed(NOTEBOOKS) + home == Counter(pages()), "List it in nbs/contents.yml."
+
+
+def test_no_two_pages_have_one_name():
+    names = Counter((bool(chapter_number(p)), title(read(NOTEBOOKS / p))) for p in pages())
+    assert [name for (_, name), count in names.items() if count > 1] == []
 
 
 def test_a_stray_page_is_in_no_sidebar(tmp_path):

@@ -35,7 +35,7 @@ from tools.notebooks import (
     pages,
     read,
 )
-from tools.students import PROMPT, copy_course
+from tools.students import LINK, PROMPT, copy_course
 
 MARKS = {"E": TASK, "B": BLANK, "W": EXPLANATION, "S": SOLUTION, "C": CHECK}
 
@@ -148,8 +148,22 @@ def test_student_notebooks_lose_the_solutions_and_nothing_else(unpacked):
     assert not [*unpacked.glob("marking"), *unpacked.glob("slides")]
     for page in chapters():
         kept = [cell for cell in sources(NOTEBOOKS / page) if marks([cell]) not in ("W", "S")]
-        assert [cell for cell in sources(unpacked / page) if cell != PROMPT] == kept
+        copied = [cell for cell in sources(unpacked / page) if cell != PROMPT]
+        assert [LINK.sub("", cell) for cell in copied] == [LINK.sub("", cell) for cell in kept]
         assert not any(cell.get("outputs") for cell in read(unpacked / page)["cells"])
+
+
+def test_links_between_a_students_notebooks_lead_to_cells(unpacked):
+    cells = {page: read(unpacked / page)["cells"] for page in pages()}
+    targets = {
+        (Path(os.path.normpath(page.parent / path)), anchor)
+        for page in cells
+        for cell in cells[page]
+        if cell["cell_type"] == "markdown"
+        for path, anchor in LINK.findall(cell["source"])
+    }
+    known = {(page, f"cell-id={cell['id']}") for page in cells for cell in cells[page]}
+    assert targets and targets - known == set()
 
 
 def test_copying_the_course_again_keeps_a_students_work(tmp_path):

@@ -70,7 +70,8 @@ def write_page(folder: Path, works: dict[str, Work]) -> None:
     ordered = sorted(works, key=lambda key: (works[key].authors.casefold(), works[key].year))
     texts = {
         "title": "# References\n\n> The books and papers that the course cites.",
-        "works": "<!-- Written by make export from references.bib. -->\n\n"
-        + "\n\n".join(f'<a id="ref-{key}"></a>{works[key].entry}' for key in ordered),
+        "origin": "<!-- Written by make export from references.bib. -->",
     }
+    # A cell for each work, since JupyterLab can open a notebook at a cell.
+    texts |= {f"ref-{key}": f'<a id="ref-{key}"></a>{works[key].entry}' for key in ordered}
     write(folder / PAGE, new_notebook(texts))

@@ -44,7 +44,9 @@ def anchor(name: str) -> str:
 
 def describe(name: str, thing: Any) -> str:
     """A heading, the call with its defaults, and the docstring, as Markdown."""
-    parts = [f"### `{name}` {{#{anchor(name)} .api}}"]
+    # A user calls a method on a model, and never sees the class that happens to define it.
+    heading = re.sub(r"^.*\b[A-Z]\w*\.", "", name)
+    parts = [f"### `{heading}` {{#{anchor(name)} .api}}"]
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
         parameters = inspect.signature(thing).parameters.values()
         bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]

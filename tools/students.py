@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +21,8 @@ from tools.notebooks import (
     Notebook,
     chapters,
     new_cell,
+    pages,
+    prose,
     read,
     write,
 )
@@ -25,6 +30,7 @@ from tools.notebooks import (
 PROMPT = (
     "**Your written answer.** *Double-click here, and give your reasoning in words and formulas.*"
 )
+LINK = re.compile(r"\]\((?P<page>[^()#\s]+\.ipynb)#(?P<anchor>[^()\s]+)\)")
 _NOT_FOR_STUDENTS = ("theme", "slides", "marking", "contents.yml")
 
 
@@ -50,6 +56,36 @@ def without_solutions(chapter: Notebook) -> Notebook:
     return chapter | {"cells": cells}
 
 
+def _cell_ids(notebook: Notebook) -> dict[str, str]:
+    """The cell that holds each anchor and heading, under the name that it has on the site."""
+    ids = {}
+    for cell in prose(notebook):
+        headings = re.findall(r"^#+ (.*)", cell["source"], re.MULTILINE)
+        names = ["-".join(re.sub(r"[^\w\s.-]", "", text.lower()).split()) for text in headings]
+        ids |= dict.fromkeys(names + re.findall(r'<a id="(.*?)">', cell["source"]), cell["id"])
+    return ids
+
+
+def _link_to_cells(notebooks: dict[Path, Notebook]) -> None:
+    """Aim links between notebooks at cells. JupyterLab misses an anchor that it has not drawn."""
+    ids = {page: _cell_ids(notebook) for page, notebook in notebooks.items()}
+
+    def aim(folder: Path, link: re.Match[str]) -> str:
+        found = ids.get(Path(os.path.normpath(folder / link["page"])), {}).get(link["anchor"])
+        return f"]({link['page']}#cell-id={found})" if found else link[0]
+
+    for page, notebook in notebooks.items():
+        for cell in prose(notebook):
+            cell["source"] = LINK.sub(partial(aim, page.parent), cell["source"])
+
+
+def students_notebooks(source: Path = NOTEBOOKS) -> dict[Path, Notebook]:
+    notebooks = {page: read(source / page) for page in pages(source)}
+    notebooks |= {page: without_solutions(notebooks[page]) for page in chapters(source)}
+    _link_to_cells(notebooks)
+    return notebooks
+
+
 def _files(folder: Path) -> Iterator[Path]:
     for path in folder.rglob("*"):
         parts = path.relative_to(folder).parts
@@ -60,14 +96,14 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def copy_course(target: Path, overwrite: bool = False, source: Path = NOTEBOOKS) -> Copy:
     """Write the notebooks, and beside them the benchmarks, whose results the guides read."""
-    lessons, kept = {source / page for page in chapters(source)}, 0
+    notebooks, kept = students_notebooks(source), 0
     for name, folder in {"notebooks": source, "benchmarks": source.parent / "benchmarks"}.items():
         for file in _files(folder):
             original, copy = folder / file, target / name / file
             if copy.exists() and not overwrite:
                 kept += 1
-            elif original in lessons:
-                write(copy, without_solutions(read(original)))
+            elif file in notebooks:
+                write(copy, notebooks[file])
             else:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(original, copy)

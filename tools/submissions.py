@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from tools.exercises import defined_names, split
 from tools.notebooks import TASK, Cell, Notebook, chapter_name, chapters, read
-from tools.students import PROMPT, without_solutions
+from tools.students import LINK, PROMPT, without_solutions
 
 WRITTEN_ANSWERS = "written_answers.ipynb"
 
@@ -31,8 +31,13 @@ class Submission(NamedTuple):
         ]
 
 
+def _plain(source: str) -> str:
+    """Without what differs from one copy of a cell to another: line ends, and links' anchors."""
+    return LINK.sub(r"](\g<page>)", source).replace("\r\n", "\n").strip()
+
+
 def _text(cell: Cell) -> str:
-    return cell["source"].replace("\r\n", "\n").strip()
+    return _plain(cell["source"])
 
 
 def _own_cells(notebook: Notebook, chapter: Notebook) -> list[list[Cell]]:
@@ -59,7 +64,7 @@ def _own_cells(notebook: Notebook, chapter: Notebook) -> list[list[Cell]]:
                     place = k
             current = current if place in headings else place
         elif current:
-            text = text.split(exercises[current - 1].task.strip())[-1].replace(PROMPT, "").strip()
+            text = text.split(_plain(exercises[current - 1].task))[-1].replace(PROMPT, "").strip()
         work[place] += [cell | {"source": text}] * bool(text)
     return work
 
