@@ -11,7 +11,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from jacobi_nb import SmoothRegressor
-from jacobi_nb.smooth.families import Family, Gamma, NegativeBinomial, Poisson, Tweedie
+from jacobi_nb.smooth.likelihoods.amounts import Gamma, Tweedie
+from jacobi_nb.smooth.likelihoods.base import Likelihood
+from jacobi_nb.smooth.likelihoods.counts import NegativeBinomial, Poisson
 from jacobi_nb.smooth.reweighting import step_length
 
 LOG = sm.families.links.Log()
@@ -20,8 +22,8 @@ quick = settings(max_examples=25, deadline=None, derandomize=True)
 
 def test_a_family_that_states_no_variance_cannot_be_made():
     @dataclass(frozen=True)
-    class Careless(Family):
-        start, loss, working = Gamma.start, Gamma.loss, Gamma.working
+    class Careless(Likelihood):
+        start, loss, derivatives = Gamma.start, Gamma.loss, Gamma.derivatives
         log_likelihood = Gamma.log_likelihood
 
     with pytest.raises(TypeError, match="variance"):
@@ -66,7 +68,7 @@ def test_quantiles_are_scipys(mean, level):
     ],
 )
 def test_poisson_tells_counts_from_rates_and_amounts(y, weights, kind):
-    assert Poisson.for_data(np.array(y, float), 5 * np.array(weights), 5.0).kind == kind
+    assert Poisson().for_data(np.array(y, float), 5 * np.array(weights), 5.0).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -116,4 +118,4 @@ def test_the_summary_gives_the_family_and_the_textbook_aic(loss):
 @pytest.mark.parametrize("family", [Gamma(), Tweedie(), NegativeBinomial(0.1)], ids=repr)
 def test_a_curvature_far_above_the_expected_one_does_not_stall_a_step(family):
     y, f, move = np.full(3, 8.0), np.zeros(3), np.full(3, 0.1)
-    assert step_length(family, y, np.ones(3), f, move) > 0.1
+    assert step_length(family, y, np.ones(3), f, move, family.derivatives(y, f)) > 0.1

@@ -47,7 +47,7 @@ from jacobi_nb.reporting.sums import (
     refine_nodes,
     tabulate_response,
 )
-from ..smooth.assembly import SmoothUncertainty
+from ..smooth.estimates import SmoothUncertainty
 
 # %% auto #0
 __all__ = ['grid_of', 'training_means', 'estimates', 'element_means', 'is_linear', 'response_table', 'effect', 'contrast',
@@ -80,7 +80,7 @@ def _average_series(model: Model, j: int, u: Array) -> Array:
     fit = model.series
     design = average_design(fit, [j], u[:, None], training_means(model))
     series = design @ fit.coef.reshape(len(fit.indices), -1)
-    return np.hstack([series, model.link.inverse(series)])
+    return np.hstack([series, model.link.inverse(model.link.margins(series))])
 
 
 def training_means(model: Model) -> TermMeans:
@@ -120,7 +120,7 @@ def _respond(
 ) -> tuple[Array, Array]:
     """The response and its slope, averaged over the population of groups."""
     if not model.random_effects:
-        return model.response(values), model.link.slope(values)
+        return model.response(values), model.link.slope(model.link.margins(values))
     moved = np.repeat(points[:, None], len(grid), axis=1)
     moved[:, :, columns] = grid
     flat = moved.reshape(-1, points.shape[1])
@@ -130,7 +130,7 @@ def _respond(
     for node, weight in zip(*hermegauss(_HERMITE_NODES), strict=True):
         shifted, share = values + node * spread, weight / np.sqrt(2 * np.pi)
         mean += share * model.response(shifted)
-        slope += share * model.link.slope(shifted)
+        slope += share * model.link.slope(model.link.margins(shifted))
     return mean, slope
 
 

@@ -115,7 +115,7 @@ class Model:
         if output not in self.errors:
             assert self.training is not None
             error = self.training.uncertainty(self, output)
-            is_wide = error.root.shape[1] > len(error.root)
+            is_wide = error.root.shape[1] > len(error.root) and not error.is_joint
             self.errors[output] = replace(error, root=narrow_root(error.root)) if is_wide else error
         return self.errors[output]
 
@@ -165,7 +165,9 @@ class Model:
 
     def unscaled_shares(self, values: Array) -> Array:
         """Each class's positive share, before the shares are made to add up to 1."""
-        return np.maximum(self.link.inverse(truncate(values, self.bound)), np.finfo(float).tiny)
+        return np.maximum(
+            self.link.inverse(truncate(self.link.margins(values), self.bound)), np.finfo(float).tiny
+        )
 
     def response(self, values: Array) -> Array:
         """The mean of y or the probabilities, given values whose last axis holds any outputs."""

@@ -9,14 +9,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from .model import Model
-from .predictions import fitted_mean
 from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
+from .model import Model
+from .predictions import fitted_mean
 from ..core.arrays import Array, Points
 from ..core.limits import check_fraction
 from ..inference.intervals import t_multiplier
+from ..inference.links import Softmax
+from ..smooth.held_out import predictor_variance
+from ..tensor import design_blocks
 
 # %% auto #0
 __all__ = ['predict_interval', 'gradient', 'predict_proba', 'decision_function', 'predict']
@@ -25,8 +28,20 @@ __all__ = ['predict_interval', 'gradient', 'predict_proba', 'decision_function',
 _TINY, _ALMOST_ONE = np.finfo(float).tiny, 1 - np.finfo(float).epsneg
 
 
+def _with_covariances(model: Model, points: Points, variance: Array) -> Array:
+    """The (n, K, K) covariances of classes that were fitted jointly, from their variances."""
+    roots, fit = [model.error(k).root for k in model.outputs()], model.series
+    joint = np.empty((len(points), len(roots), len(roots)))
+    for rows, design in design_blocks(fit.bases, fit.indices, points):
+        joint[rows] = predictor_variance(design, roots, True)
+    return np.where(np.eye(len(roots)), variance[:, None], joint)
+
+
 def _probability_limits(model: Model, points: Points, level: float) -> Array:
     values, variance = model.values_and_variance(points)
+    if model.error(0).is_joint:
+        variance = _with_covariances(model, points, variance)
+    variance = model.link.margin_variance(values, variance)
     if model.series.coef.ndim > 1:
         values = model.link.apply(np.minimum(model.response(values), _ALMOST_ONE))
     dof = [model.error(k).dof_at(model.output_series(k), points) for k in model.outputs()]
@@ -46,7 +61,8 @@ def predict_interval(model: Model, X: Any, level: float = 0.95) -> Any:
 
 def _gradient(model: Model, points: Points) -> Array:
     values = model.values(points)
-    shares, slope = model.unscaled_shares(values), model.response_slope(values)
+    shares = model.unscaled_shares(values)
+    slope = shares if isinstance(model.link, Softmax) else model.response_slope(values)
     is_free = (shares > _TINY) & ((shares <= 1) | (model.series.coef.ndim > 1))
     slopes = model.gradient(points) * (slope * is_free)[:, None]
     if model.series.coef.ndim > 1:
@@ -72,7 +88,7 @@ def _probabilities(model: Model, points: Points) -> Array:
     if model.link.is_identity:
         shares = np.maximum(_by_class(fitted_mean(model, points)), _TINY)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
-    f = model.values(points)
+    f = model.link.margins(model.values(points))
     return np.asarray(softmax(log_expit(np.column_stack([-f, f]) if f.ndim == 1 else f), axis=1))
 
 
@@ -86,7 +102,7 @@ def predict_proba(model: Model, X: Any) -> Any:
 
 def _scores(model: Model, points: Points) -> Array:
     if not model.link.is_identity:
-        return model.values(points)
+        return model.link.margins(model.values(points))
     fitted = fitted_mean(model, points)
     return fitted - 0.5 if fitted.ndim == 1 else fitted
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from .effects import element_means, estimates
 from .model import Model, remember
-
+from ..inference.links import Softmax
 from ..reporting.summarising import Fitted, Output, summarise_fit
 from ..reporting.summary import Summary
 
@@ -39,8 +39,12 @@ def _summarise(model: Model, output: int) -> Summary:
         element_means=element_means(model),
         link=model.link,
         sample=model.rows() if pools else model.output_rows(output),
-        values=model.values if pools else lambda x: model.values(x).reshape(len(x), -1)[:, output],
-        probabilities=model.response if pools else None,
+        values=(lambda x: model.link.margins(model.values(x)))
+        if pools
+        else lambda x: model.values(x).reshape(len(x), -1)[:, output],
+        probabilities=(model.link.inverse if isinstance(model.link, Softmax) else model.response)
+        if pools
+        else None,
     )
     title = model.name if pools else f"{model.name} of {model.output_names[output]}"
     facts = model.training.facts(outputs)

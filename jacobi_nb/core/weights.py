@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .arrays import Array, IntArray
 
 # %% auto #0
-__all__ = ['WEIGHTINGS', 'mix_bits', 'row_groups', 'is_discrete', 'mixed_share', 'check_weighting', 'observation_counts']
+__all__ = ['WEIGHTINGS', 'mix_bits', 'row_groups', 'is_discrete', 'mixed_share', 'check_weighting', 'observation_counts',
+           'weighted_quantile']
 
 # %% ../../nbs/core/weights.ipynb #b0e81d7f
 def mix_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -113,3 +114,10 @@ def observation_counts(
     each = weights / counts
     tenth_heaviest = np.partition(each, rank := max(len(each) - 10, 0))[rank]
     return np.asarray(counts * np.minimum(100 * each / tenth_heaviest, 1))
+
+# %% ../../nbs/core/weights.ipynb #f45f2d35
+def weighted_quantile(values: Array, weights: Array, level: float) -> float:
+    """The least of the `values` that has this `level` of the weight at or below it."""
+    order = np.argsort(values)
+    mass = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(mass, (level - 1e-12) * mass[-1])]])

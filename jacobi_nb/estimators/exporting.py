@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..answers.model import Model
 
+from ..answers.model import Model
 from ..bases import Basis, BSpline, Extended, Jacobi, Trigonometric
 from ..chaos.kernels import Kernel
 from ..chaos.polynomials import Polynomial
@@ -24,7 +24,7 @@ from ..index_sets import distinct_rows
 from ..inference.effects import without
 from ..inference.extrapolation import Bridged
 from ..inference.laws import LawPolynomials
-from ..inference.links import Log, Logit
+from ..inference.links import Log, Logit, Softmax
 from ..inputs.columns import Column, Columns
 from ..polynomials import Recurrence, jacobi_recurrence
 from ..reporting import evaluator as e
@@ -267,6 +267,7 @@ def _mean(model: Model) -> Step:
         return _surrogate(model.surrogate, model.columns)
     series = _series(model.series, list(model.columns))
     inverse = {Log: _chain(partial(e.clipped, low=-340, high=340), np.exp), Logit: e.logistic}
+    inverse[Softmax] = inverse[Log]
     bound = model.bound and partial(e.clipped, low=-model.bound, high=model.bound)
     mean = _chain(inverse.get(type(model.link)), bound or None)
     if groups := model.random_effects:

@@ -8,11 +8,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from .. import bases
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
-from .version_1 import upgrade
-
-from .. import bases
 from jacobi_nb.chaos import (
     averaging,
     dependence,
@@ -38,6 +36,7 @@ from jacobi_nb.estimators.shepard_regression import (
 from .smooth_classification import SmoothClassifier
 from .smooth_regression import SmoothRegressor
 from .storable import Storable
+from .version_1 import upgrade
 from jacobi_nb.inference import (
     backfitting,
     certificate,
@@ -54,15 +53,15 @@ from ..reporting.archive import MAX_BYTES, RECORDS, read_archive
 from ..reporting.summary import Summary
 from ..reporting.sums import ResponseTable, TermMeans
 from jacobi_nb.smooth import (
-    assembly,
     column_bases,
-    families,
+    estimates,
     group_predictions,
+    predictive,
     random_effects,
     shapes,
-    uncertainty,
     warps,
 )
+from ..smooth.likelihoods import amounts, classes, counts, normal
 from ..tensor import Expansion
 
 # %% auto #0
@@ -111,6 +110,7 @@ RECORDS.update(
         "expansion": Expansion,
         "identity link": links.Identity,
         "log link": links.Log,
+        "softmax link": links.Softmax,
         "logit link": links.Logit,
         "grouping": random_effects.Grouping,
         "group effects": group_predictions.GroupEffects,
@@ -133,8 +133,8 @@ RECORDS.update(
         "coordinate": laws.Coordinate,
         # Its error
         "uncertainty": intervals.Uncertainty,
-        "penalised uncertainty": assembly.SmoothUncertainty,
-        "unshrunk estimates": assembly.Unshrunk,
+        "penalised uncertainty": estimates.SmoothUncertainty,
+        "unshrunk estimates": estimates.Unshrunk,
         "constant variance": intervals.Constant,
         "unseen variance": extrapolation.UnseenVariance,
         "unseen column": extrapolation.UnseenColumn,
@@ -150,14 +150,14 @@ RECORDS.update(
         "residual distribution": quantiles.Residuals,
         "centiles": quantiles.Centiles,
         "centre": quantiles.Centre,
-        "family distribution": uncertainty.FamilyDistribution,
-        "gaussian family": families.Gaussian,
-        "student family": families.Student,
-        "binomial family": families.Binomial,
-        "poisson family": families.Poisson,
-        "negative binomial family": families.NegativeBinomial,
-        "gamma family": families.Gamma,
-        "tweedie family": families.Tweedie,
+        "family distribution": predictive.FamilyDistribution,
+        "gaussian family": normal.Gaussian,
+        "student family": normal.Student,
+        "binomial family": classes.Bernoulli,
+        "poisson family": counts.Poisson,
+        "negative binomial family": counts.NegativeBinomial,
+        "gamma family": amounts.Gamma,
+        "tweedie family": amounts.Tweedie,
         # Sums and reports
         "term means": TermMeans,
         "response table": ResponseTable,

@@ -5,17 +5,15 @@
 # %% ../../nbs/estimators/smooth_classification.ipynb #6c0e1131
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from .series import SeriesClassifier
 from .smooth_fitting import SmoothModel
 from ..inputs.validation import atomic
-from ..smooth.families import Binomial
+from ..smooth.likelihoods.classes import Bernoulli, Multinomial
 
 # %% auto #0
 __all__ = ['SmoothClassifier']
@@ -26,7 +24,8 @@ class SmoothClassifier(SeriesClassifier, SmoothModel):
 
     The parameters and fitted attributes are those of `SmoothRegressor`, without `loss` and
     `exposure`, and with `classes_`. With two classes `coef_` describes the second; with more it
-    has a column for each. A `shape` needs two classes, and is that of the second's log odds.
+    has a column for each, and the probabilities are the softmax of those series. A `shape` needs
+    two classes, and is that of the second's log odds.
     """
 
     classes_: NDArray[Any]
@@ -46,8 +45,5 @@ class SmoothClassifier(SeriesClassifier, SmoothModel):
                 "Only binary classification is supported. A shape is that of the log odds of the "
                 f"second of two classes, but y has {count}: fit one class against the rest."
             )
-        self._fit_rows(rows, [1] if count == 2 else range(count), Binomial)
-        marks = self.sample_.y == np.arange(int(count == 2), count)
-        self.sample_ = replace(self.sample_, y=1.0 * marks)
-        self._keep_model()
+        self._fit_rows(rows, Bernoulli() if count == 2 else Multinomial(count))
         return self

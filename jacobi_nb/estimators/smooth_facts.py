@@ -6,18 +6,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from .smooth_options import CYCLES
+from ..inference.effects import wald_test
 from ..inputs.columns import Column, Columns
 from ..reporting.summary import Facts, number_words
 from ..smooth.assembly import Average, group_effects
-from ..smooth.dependent import DependentData
-from ..smooth.families import Binomial, Gaussian
+from ..smooth.likelihoods.classes import Bernoulli
+from ..smooth.likelihoods.normal import Gaussian
 from ..smooth.pirls import Fit
 from ..smooth.random_effects import Grouping, effective_dof
 from ..smooth.stated_terms import Mask
@@ -45,17 +44,17 @@ def _step_words(column: Column, step: float) -> str:
 
 # %% ../../nbs/estimators/smooth_facts.ipynb #f5ea3e70
 def _p_value(fit: Fit, used: Mask) -> float:
-    """Wald's test of some terms. Each adds a squared normal times its degrees of freedom."""
-    root, dof = fit.posterior.root[used], fit.posterior.term_dof[used].clip(1e-12)
-    scores = np.linalg.lstsq(root, fit.coef[used], rcond=None)[0]
-    scale = dof @ dof / dof.sum()
-    return float(chdtrc(dof.sum() / scale, scores @ scores / fit.posterior.noise / scale))
+    """Wald's test of some terms, in any of the outputs."""
+    scale, coefs = np.sqrt(fit.posterior.noise), np.atleast_2d(fit.coef.T)
+    pairs = zip(coefs[:, used], fit.roots, strict=True)
+    p_values = [wald_test(c, scale * root[used], fit.term_dof[used], np.inf) for c, root in pairs]
+    return min(p_values) * len(p_values)
 
 
 def _cycles(columns: Columns, fit: Fit) -> list[str]:
     """The cycles that are clear at the 0.1% level. A fit spends a little on the others too."""
     found = []
-    for axis, used in zip(fit.model.space.axes, fit.indices.T > 0, strict=True):
+    for axis, used in zip(fit.setup.space.axes, fit.indices.T > 0, strict=True):
         if axis.phase is not None and used.any() and _p_value(fit, used) < 1e-3:
             period = columns[axis.column].width / axis.phase.rate
             name = min(CYCLES, key=lambda name: abs(CYCLES[name] - period))
@@ -63,46 +62,36 @@ def _cycles(columns: Columns, fit: Fit) -> list[str]:
     return found
 
 # %% ../../nbs/estimators/smooth_facts.ipynb #1c666f7a
-def smooth_facts(
-    columns: Columns, averages: Sequence[Average], serial: Sequence[DependentData]
-) -> Facts:
-    """The `Facts` of one output, or the means of those of a classifier's outputs.
-
-    `serial` holds the data of those that have serial noise.
-    """
-    family = averages[0].members[0].fit.model.family
-    lines, held_out, components, extra_dof = {}, "Leave-one-out", [], float(family.n_parameters)
-    if not isinstance(family, Gaussian | Binomial):
-        lines["Family"] = ", ".join(filter(None, [family.name, family.parameter]))
-    for average in averages:
-        if (groups := group_effects(average)) and (data := average.dependent) and data.done:
-            fit = average.members[0].fit
-            components.append(
-                {k: v for g in groups.groupings for k, v in _variances(columns, g).items()}
-            )
-            extra_dof += effective_dof(data.done, fit.posterior.root)
-            for g in groups.groupings:
-                lines[f"Groups of {columns.names[g.column]}"] = f"{g.n_groups:,}"
-            held_out = "Leave-one-out, for new rows of known groups"
-    variances = pd.DataFrame(components).mean().to_dict()
+def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Facts:
+    """The `Facts` of an average. Serial noise is that of the average which is `estimating`."""
+    fit, lines, variances, held_out = average.leader, {}, {}, "Leave-one-out"
+    likelihood, dependence = fit.setup.likelihood, fit.setup.dependence
+    extra_dof, rho = float(likelihood.n_parameters), np.nan
+    if not isinstance(likelihood, Gaussian | Bernoulli):
+        lines["Family"] = ", ".join(filter(None, [likelihood.name, likelihood.parameter]))
+    if dependence and dependence.groupings:
+        held_out = "Leave-one-out, for new rows of known groups"
+        extra_dof += sum(map(effective_dof, dependence.eliminations, fit.roots))
+        for g in group_effects(average)[0].groupings:
+            lines[f"Groups of {columns.names[g.column]}"] = f"{g.n_groups:,}"
+            variances |= _variances(columns, g)
     for name, variance in variances.items():
         words = map(number_words, (variance, variance**0.5))
         lines[f"Variance of {name}"] = "{} (standard deviation {})".format(*words)
-    rho = float(np.mean([data.rho for data in serial])) if serial else np.nan
-    if serial and (time := serial[0].time):
-        column = columns[time.column]
+    if (serial := estimating.leader.setup.dependence) and (time := serial.time):
+        column, rho, extra_dof = columns[time.column], serial.rho, extra_dof + 1
         within = "" if time.series is None else f", within {columns.names[time.series]}"
         lines["Serial correlation"] = (
             f"{rho:.2f} over a step of {_step_words(column, time.typical)} in {column.name}{within}"
         )
-    if cycles := sorted({cycle for a in averages for cycle in _cycles(columns, a.members[0].fit)}):
+    if cycles := sorted(_cycles(columns, fit)):
         lines["Cycles"] = ", ".join(cycles)
-    for j, names in averages[0].members[0].fit.model.specification.shapes.items():
+    for j, names in fit.setup.specification.shapes.items():
         lines[f"Shape in {columns.names[j]}"] = " and ".join(names)
     return Facts(
         lines,
         held_out=held_out,
-        extra_dof=extra_dof + len(serial),
+        extra_dof=extra_dof,
         variance_components=variances,
         autocorrelation=rho,
     )

@@ -5,17 +5,18 @@
 # %% ../../nbs/estimators/smooth_fitting.ipynb #76902050
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..answers.model import Model
 from sklearn.utils import Tags
 from tqdm import tqdm
 
+from ..answers.model import Model
 from ..bases import check_extrapolation
 from ..core.arrays import Array, Points
 from ..core.blocks import one_blas_thread
@@ -40,14 +41,17 @@ from ..inputs.validation import Target
 from ..linalg.moments import NormalEquations, add_equations
 from ..reporting.summary import Facts
 from ..smooth import constants
-from ..smooth.assembly import group_effects, join, uncertainty
-from ..smooth.automatic import Dependence, Member, Members, fit_smooth
+from ..smooth.assembly import join
 from ..smooth.cones import on_cubics
-from ..smooth.dependent import DependentData, timeline
-from ..smooth.equations import Step
-from ..smooth.families import Family
-from ..smooth.pirls import Data
-from ..smooth.shaped_fits import hold_shapes, shaped_estimates, shaped_groups
+from ..smooth.dependence_search import Members, fit_smooth
+from ..smooth.dependent import Dependence, timeline
+from ..smooth.equations import Data, Step
+from ..smooth.estimates import with_estimates
+from ..smooth.fit_errors import FitErrors
+from ..smooth.likelihoods.base import Likelihood
+from ..smooth.pirls import after_step
+from ..smooth.predictive import distribution_of_y
+from ..smooth.shaped_fits import contradicted_shapes, shaped_groups
 from ..smooth.shapes import SHAPES
 from ..smooth.spaces import TermSpace
 from ..smooth.stated_terms import Specification
@@ -82,36 +86,46 @@ def _monotone_nodes(stated: Specification, points: Array) -> list[tuple[int, int
     return found
 
 # %% ../../nbs/estimators/smooth_fitting.ipynb #0328c011
-def _marked(y: Array, label: int | None) -> Array:
-    return y if label is None else 1.0 * (y == label)
+def _total(rows: Rows, unit: float, step: Step) -> NormalEquations:
+    return NormalEquations(*(unit * part for part in rows.total(step, add_equations)))
 
-# %% ../../nbs/estimators/smooth_fitting.ipynb #759b98fe
-def _data(rows: Rows, sample: RowSample, label: int | None, exposure: int | None) -> Data:
-    """The `Data` of y, or of the indicator of one class."""
-    data = Data(
-        sample.points,
-        _marked(sample.y[:, 0], label),
-        sample.scaled_weights,
-        sample.unit * sample.total_weight,
-        exposure,
-    )
-    return data if sample.complete else replace(data, run=partial(_run, rows, label, sample.unit))
 
-# %% ../../nbs/estimators/smooth_fitting.ipynb #8d164d30
-def _run(rows: Rows, label: int | None, unit: float, step: Step) -> NormalEquations:
-    sums = rows.total(lambda points, y, w: step(points, _marked(y, label), w), add_equations)
-    return NormalEquations(*(unit * part for part in sums))
+def _data(rows: Rows, sample: RowSample, likelihood: Likelihood, exposure: int | None) -> Data:
+    """A sample of the rows, with the way to all of them if there are more."""
+    y = likelihood.observed(sample.points, sample.y[:, 0])
+    total = None if sample.complete else partial(_total, rows, sample.unit)
+    size = sample.unit * sample.total_weight
+    return Data(sample.points, y, sample.scaled_weights, size, exposure, total)
 
-# %% ../../nbs/estimators/smooth_fitting.ipynb #c1c50af3
+
+@contextmanager
+def _progress(name: str, is_shown: bool) -> Iterator[None]:
+    with tqdm(desc=name, unit=" steps", delay=3, leave=False, disable=not is_shown) as bar:
+        token = after_step.set(bar.update)
+        try:
+            yield
+        finally:
+            after_step.reset(token)
+
+
 def _every_row(rows: Rows, weighting: str) -> RowSample:
     def of_part(points: Points, y: Array, weights: Array | None) -> RowSample:
         return sample_rows(points, y, weights, weighting, np.arange(len(y)))
 
     return rows.total(of_part, join_samples).sorted()
 
-# %% ../../nbs/estimators/smooth_fitting.ipynb #b47db330
-_MOST_GATHERED = (
-    1_000_000  # rows of a Dask table that are brought together to look for serial noise
+# %% ../../nbs/estimators/smooth_fitting.ipynb #759b98fe
+def _exposure(columns: Columns) -> int | None:
+    return next((j for j, column in enumerate(columns) if column.role == "exposure"), None)
+
+
+_MOST_GATHERED = 1_000_000  # rows of a Dask table that are brought together to seek serial noise
+_UNCHECKED_TIME = (
+    "A column could be time, but serial noise was not sought in so large a Dask table."
+)
+_PERSISTENT = (
+    "The serial noise is too persistent to tell from a trend. Predictions follow it, and effects, "
+    "contrasts and p-values treat it as noise."
 )
 
 
@@ -155,10 +169,6 @@ class SmoothModel(SeriesModel):
         return tags
 
     @property
-    def _is_label(self) -> list[bool]:
-        return [c.kind == "category" and c.role == "predictor" for c in self.columns_]
-
-    @property
     def _states_time(self) -> bool:
         return self.time is not None and not (isinstance(self.time, str) and self.time == "auto")
 
@@ -188,100 +198,90 @@ class SmoothModel(SeriesModel):
         _check_size(self.columns_)
         return rows
 
-    def _fit_rows(self, rows: Rows, labels: Sequence[int | None], kind: type[Family]) -> None:
-        """Fit the indicator of each of `labels`, or y itself for the label None."""
-        columns, sample, self._link = self.columns_, rows.sample, kind.link
-        # Drawing the rows gives any warning about the weights, and once is enough.
-        self.sample_ = sample if self.weighting == "auto" else sample.read_as(self.weighting)
-        stated = read_specification(columns, self.max_interaction, self.linear, self.interactions)
-        stated = with_shapes(stated, columns, self.shape, self.extrapolation)
-        groupings = read_groupings(columns, sample.n_rows)
-        exposure = next((j for j, c in enumerate(columns) if c.role == "exposure"), None)
+    def _search(
+        self, rows: Rows, stated: Specification, likelihood: Likelihood
+    ) -> tuple[Members, RowSample, list[str]]:
+        """The fitted members, the rows on which they were sought, and any notes."""
+        columns, is_classifier = self.columns_, hasattr(self, "classes_")
+        groupings = sorted(read_groupings(columns, rows.sample.n_rows), key=lambda g: -g.n_groups)
         is_label = [column.kind == "category" for column in columns]
-        drawn = whole = rows.draw(
-            constants.SAMPLE_ROWS, self.weighting, [*is_label, labels != [None]]
-        )
+        drawn = whole = rows.draw(constants.SAMPLE_ROWS, self.weighting, [*is_label, is_classifier])
         axes = read_axes(columns, drawn.points, drawn.weights, stated)
-        times = read_times(columns, sample, axes, self.time)
-        if labels != [None] and not self._states_time:
+        times, notes = read_times(columns, rows.sample, axes, self.time), []
+        if is_classifier and not self._states_time:
             # Runs of one class along a grid of numbers are signal.
             times = [time for time in times if columns[time[0]].kind != "number"]
-        self._unchecked_time = bool(times) and rows.has_parts and sample.n_rows > _MOST_GATHERED
-        is_dependent = bool(groupings or times) and not self._unchecked_time
-        if is_dependent and not drawn.complete:
+        if times and rows.has_parts and rows.sample.n_rows > _MOST_GATHERED:
+            times, notes = [], [_UNCHECKED_TIME]
+        if (groupings or times) and not drawn.complete:
             whole = _every_row(rows, self.weighting)
-            drawn = whole.take(spread_rows(len(whole.y), constants.SAMPLE_ROWS))
-        timelines = [
-            timeline(whole.points, j, series, columns[j].kind != "number") for j, series in times
-        ]
+        sampled = spread_rows(len(whole.y), constants.SAMPLE_ROWS)
+        drawn = drawn if whole is drawn else whole.take(sampled)
+
+        y, exposure = likelihood.observed(drawn.points, drawn.y[:, 0]), _exposure(columns)
+        likelihood = likelihood.for_data(y, drawn.scaled_weights, drawn.unit, drawn.copies)
+        data, dependence = _data(rows, drawn, likelihood, exposure), None
+        if groupings or times:
+            dependence = Dependence(_data(rows, whole, likelihood, exposure), sampled)
+            dependence = dependence.with_groupings(groupings) if groupings else dependence
+        timelines = [timeline(whole.points, j, k, columns[j].kind != "number") for j, k in times]
         space_of = cache(lambda style: TermSpace(axes, style, drawn.points, drawn.weights))
+        rest = dependence, timelines, self._states_time
+        return fit_smooth(space_of, stated, likelihood, data, *rest), drawn, notes
 
-        def fit_output(label: int | None) -> Members:
-            data, everything = (
-                replace(_data(rows, some, label, exposure), report=bar.update)
-                for some in (drawn, whole)
-            )
-            dependence = Dependence(everything, groupings, timelines, self._states_time)
-            family = kind.for_data(data.y, data.weights, drawn.unit, drawn.copies)
-            members, estimating = fit_smooth(
-                space_of, stated, family, data, dependence if is_dependent else None
-            )
-            members, false = (
-                hold_shapes(members, data, space_of) if stated.shapes else (members, [])
-            )
-            self._contradictions = [_contradiction(columns.names[j], shape) for j, shape in false]
-            return Members(members, estimating)
-
-        options = {"unit": " steps", "delay": 3, "leave": False, "disable": not self.progress}
-        with one_blas_thread(), tqdm(desc=type(self).__name__, **options) as bar:
-            outputs = [fit_output(label) for label in labels]
-            self._join(outputs, drawn, exposure)
+    def _fit_rows(self, rows: Rows, likelihood: Likelihood) -> None:
+        columns, policy = self.columns_, self.extrapolation
+        # Drawing the rows gives any warning about the weights, and once is enough.
+        sample = rows.sample if self.weighting == "auto" else rows.sample.read_as(self.weighting)
+        stated = read_specification(columns, self.max_interaction, self.linear, self.interactions)
+        stated = with_shapes(stated, columns, self.shape, policy)
+        with one_blas_thread(), _progress(type(self).__name__, self.progress):
+            members, drawn, notes = self._search(rows, stated, likelihood)
+            exposure = None if (j := _exposure(columns)) is None else (j, columns[j].high)
+            averages = join([own for own in members if own], drawn, policy, exposure)
+            false = contradicted_shapes(averages[0].leader) if stated.shapes else []
         if stated.shapes:
-            self.expansion_ = on_cubics(self.expansion_, stated.shapes, self.extrapolation)
-        self._monotone = _monotone_nodes(stated, drawn.points)
-        self._describe([output.predicting for output in outputs])
-        for sentence in self._contradictions:
+            averages = [
+                a._replace(series=on_cubics(a.series, stated.shapes, policy)) for a in averages
+            ]
+        is_label = [c.kind == "category" and c.role == "predictor" for c in columns]
+        self._errors = [FitErrors(average, sample, is_label) for average in averages]
+
+        average, dependence = averages[0], averages[-1].leader.setup.dependence
+        self.expansion_, self.indices_, self.coef_ = (
+            (series := average.series),
+            series.indices,
+            series.coef,
+        )
+        self.time_ = (
+            columns.names[dependence.time.column] if dependence and dependence.time else None
+        )
+        self.converged_ = all(member.fit.optimum.converged for member in average.members)
+        self._members = [
+            [
+                (fit.setup.space.style.name, share, len(fit.coef), fit.dof)
+                for fit, share in average.members
+            ]
+        ] * series.coef[0].size
+        contradictions = [_contradiction(columns.names[j], shape) for j, shape in false]
+        self._notes = notes + [_PERSISTENT] * bool(members.estimating) + contradictions
+        for sentence in contradictions:
             warn(sentence, ShapeWarning)
         if not self.converged_:
+            self._notes.insert(0, "The search for the smoothness did not converge.")
             warn(
                 "The search for the smoothness did not converge, so the fit may be too rough or "
                 "too smooth. Check it on held-out rows; a lower max_interaction is easier to fit.",
                 ConvergenceWarning,
             )
-
-    def _join(self, outputs: list[Members], drawn: RowSample, exposure: int | None) -> None:
-        """Put every average on the same terms, and keep apart those that only estimate."""
-        scale = None if exposure is None else (exposure, self.columns_[exposure].high)
-        apart = {k: output.estimating for k, output in enumerate(outputs) if output.estimating}
-        every, count = [*(output.predicting for output in outputs), *apart.values()], len(outputs)
-        joined, averages = join(every, drawn, self.extrapolation, scale)
-        coef = joined.coef[:, 0] if count == 1 else joined.coef[:, :count]
-        self.expansion_ = replace(joined, coef=np.ascontiguousarray(coef))
-        self._fits = averages[:count]
-        self._estimating = {
-            k: (replace(joined, coef=joined.coef[:, place]), averages[place])
-            for place, k in enumerate(apart, count)
-        }
-
-    def _serial(self, outputs: Iterable[int]) -> list[DependentData]:
-        """The data of those outputs that have serial noise."""
-        averages = (
-            self._estimating[k][1] if k in self._estimating else self._fits[k] for k in outputs
+        if classes := len(getattr(self, "classes_", ())):
+            sample = replace(sample, y=1.0 * (sample.y == np.arange(int(classes == 2), classes)))
+        self.sample_ = sample
+        self._keep_model(
+            link=average.leader.setup.likelihood.link,
+            random_effects=[shaped_groups(average, groups) for groups in self._errors[0].groups],
+            monotone=_monotone_nodes(stated, drawn.points),
         )
-        return [a.dependent for a in averages if a.dependent and a.dependent.time]
-
-    def _describe(self, outputs: list[list[Member]]) -> None:
-        self.indices_, self.coef_ = self.expansion_.indices, self.expansion_.coef
-        self.converged_ = all(m.fit.optimum.converged for members in outputs for m in members)
-        self._members = [
-            [(fit.model.space.style.name, share, len(fit.coef), fit.dof) for fit, share in members]
-            for members in outputs
-        ]
-        self._groups = [
-            shaped_groups(a, groups) for a in self._fits if (groups := group_effects(a))
-        ]
-        times = [data.time for data in self._serial(range(len(outputs))) if data.time]
-        self.time_ = self.columns_.names[times[0].column] if times else None
 
     @property
     def members_(self) -> pd.DataFrame:
@@ -291,40 +291,12 @@ class SmoothModel(SeriesModel):
             [pd.DataFrame(t, columns=columns).set_index("series") for t in self._members]
         )
 
-    def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
-        own = {"link": self._link, "random_effects": self._groups, "monotone": self._monotone}
-        super()._keep_model(record, **own, **fields)
-
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
-        sample, fit = model.output_rows(output), model.output_series(output)
-        average = self._fits[output]
-        values = fit(sample.points)
-        if self._groups:
-            values += self._groups[output].values(sample.points, values, self._link).sum(axis=0)
         with one_blas_thread():
-            error = uncertainty(fit, average, sample, values, self._is_label)
-            if error.unshrunk and average.members[0].fit.model.specification.shapes:
-                coef = shaped_estimates(average, fit.coef)
-                error = replace(error, unshrunk=error.unshrunk._replace(coef=coef))
-            if output in self._estimating:
-                fit, average = self._estimating[output]
-                serial = uncertainty(fit, average, sample, fit(sample.points), self._is_label)
-                error = error.with_estimates_of(serial)
-        return error
-
-    def _notes(self) -> list[str]:
-        notes = [] if self.converged_ else ["The search for the smoothness did not converge."]
-        if self._unchecked_time:
-            notes.append(
-                "A column could be time, but serial noise was not sought in so large a Dask table."
-            )
-        if self._estimating:
-            notes.append(
-                "The serial noise is too persistent to tell from a trend. Predictions follow it, "
-                "and effects, contrasts and p-values treat it as noise."
-            )
-        return notes + self._contradictions
+            error, *other = (with_estimates(e, output, e.uncertainty(output)) for e in self._errors)
+            error = replace(error, predictive=distribution_of_y(self._errors[0]))
+        return error.with_estimates_of(*other) if other else error
 
     def _facts(self, outputs: list[int]) -> Facts:
-        facts = smooth_facts(self.columns_, [self._fits[k] for k in outputs], self._serial(outputs))
-        return facts._replace(notes=self._notes())
+        averages = [errors.average for errors in self._errors]
+        return smooth_facts(self.columns_, averages[0], averages[-1])._replace(notes=self._notes)

@@ -13,30 +13,12 @@ from sklearn.utils import Tags
 from .series import SeriesRegressor
 from .smooth_fitting import SmoothModel
 from ..inputs.validation import atomic
-from jacobi_nb.smooth.families import (
-    Family,
-    Gamma,
-    Gaussian,
-    NegativeBinomial,
-    Poisson,
-    Student,
-    Tweedie,
-)
+from ..smooth.likelihoods.registry import LOSSES
 
 # %% auto #0
 __all__ = ['SmoothRegressor']
 
 # %% ../../nbs/estimators/smooth_regression.ipynb #3f953dc3
-_LOSSES: dict[str, type[Family]] = {
-    "squared": Gaussian,
-    "robust": Student,
-    "poisson": Poisson,
-    "negative_binomial": NegativeBinomial,
-    "gamma": Gamma,
-    "tweedie": Tweedie,
-}
-
-
 class SmoothRegressor(SeriesRegressor, SmoothModel):
     """A smooth function of a table, with the smoothness and the interactions chosen by the data.
 
@@ -108,18 +90,18 @@ class SmoothRegressor(SeriesRegressor, SmoothModel):
         )
 
     def __sklearn_tags__(self) -> Tags:
-        tags, family = super().__sklearn_tags__(), _LOSSES.get(str(self.loss), Gaussian)
+        tags, family = super().__sklearn_tags__(), LOSSES.get(str(self.loss), LOSSES["squared"])
         tags.target_tags.positive_only = family.count_unsupported(-np.ones(1)) > 0
         return tags
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table `X` and numbers `y`, in memory or in Dask. A zero weight drops its row."""
-        if not isinstance(self.loss, str) or self.loss not in _LOSSES:
-            raise ValueError(f"loss must be one of {tuple(_LOSSES)}; got {self.loss!r}.")
-        family = _LOSSES[self.loss]
+        if not isinstance(self.loss, str) or self.loss not in LOSSES:
+            raise ValueError(f"loss must be one of {tuple(LOSSES)}; got {self.loss!r}.")
+        family = LOSSES[self.loss]
         if self.exposure is not None and not family.link.takes_exposure:
-            suitable = tuple(name for name, other in _LOSSES.items() if other.link.takes_exposure)
+            suitable = tuple(name for name, other in LOSSES.items() if other.link.takes_exposure)
             raise ValueError(
                 f"exposure needs a loss with a log link, one of {suitable}; got {self.loss!r}."
             )
@@ -131,6 +113,5 @@ class SmoothRegressor(SeriesRegressor, SmoothModel):
                 f"With loss={self.loss!r} y must be {family.support}, but in {count:,} "
                 f"row{'s' * (count > 1)} it is not."
             )
-        self._fit_rows(rows, [None], family)
-        self._keep_model()
+        self._fit_rows(rows, family)
         return self

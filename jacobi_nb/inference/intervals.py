@@ -95,6 +95,7 @@ class Uncertainty:
     - `own_variance`: a function from points that replaces the variance which `root` gives.
     - `parts`: the (root, dof) of each part of the covariance that rests on few degrees of freedom.
     - `band_inflation`: a simultaneous band's factor on the variance, for a selected model's bias.
+    - `is_joint`: whether the outputs' roots share their columns, and so give their covariances.
     """
 
     root: Array
@@ -107,6 +108,7 @@ class Uncertainty:
     parts: tuple[tuple[Array, float], ...] = ()
     band_inflation: float = 1.0
     statistics: FitStatistics | None = None
+    is_joint: bool = False
 
     def noise_variance(self, points: Points, values: Array) -> Array:
         """The variance of y about its mean, where the series has these `values`."""

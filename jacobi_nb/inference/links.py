@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from ..core.arrays import Array
+from ..core.quadrature import normal_rule
 
 # %% auto #0
-__all__ = ['Link', 'Identity', 'Log', 'Logit']
+__all__ = ['Link', 'Identity', 'Log', 'Logit', 'Softmax']
 
 # %% ../../nbs/inference/links.ipynb #1496c657
 @dataclass(frozen=True)
@@ -38,6 +39,23 @@ class Link(ABC):
     @abstractmethod
     def slope(self, f: Array) -> Array:
         """The derivative of the mean with respect to f."""
+
+    def margins(self, f: Array) -> Array:
+        """The values to which `inverse` applies. They are f, unless the outputs share it."""
+        return f
+
+    def margin_variance(self, f: Array, variance: Array) -> Array:
+        """Their variance, from that of the (n, outputs) values f."""
+        return variance
+
+    def averaged(self, f: Array, variance: Array) -> Array:
+        """The f whose mean is the average of the means at f plus normal noise of this variance."""
+        nodes, weights = normal_rule(40)
+        with np.errstate(divide="ignore"):  # A probability may round to 1.
+            found = self.apply(
+                self.inverse(f[:, None] + np.sqrt(variance[:, None]) * nodes) @ weights
+            )
+        return np.where(np.isfinite(found), found, f)
 
     def words(self, response: str = "y") -> str:
         """What f stands for, such as "log sales"."""
@@ -90,3 +108,33 @@ class Logit(Link):
 
     def slope(self, f: Array) -> Array:
         return np.asarray(expit(f) * expit(-f))
+
+# %% ../../nbs/inference/links.ipynb #97c910b2
+def _sum_of_others(values: Array) -> Array:
+    total = np.zeros_like(values)
+    total[..., 1:] = values[..., :-1].cumsum(axis=-1)
+    total[..., :-1] += values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return total
+
+
+@dataclass(frozen=True)
+class Softmax(Logit):
+    """Each class's series is its log probability, less the mean of those of all the classes."""
+
+    name, prefix = "softmax", "centred log probability of "
+
+    def margins(self, f: Array) -> Array:
+        logs = f - f.max(axis=-1, keepdims=True)
+        return np.asarray(logs - np.log(_sum_of_others(np.exp(logs)) + 1e-300))
+
+    def margin_variance(self, f: Array, variance: Array) -> Array:
+        """`variance` is (n, K) if the series are independent, and otherwise (n, K, K)."""
+        p = softmax(f, axis=-1) + 1e-150
+        rest = _sum_of_others(p)
+        if variance.ndim == 2:
+            return np.asarray(variance + _sum_of_others(p**2 * variance) / rest**2)
+        slopes = np.where(np.eye(p.shape[1]), 1.0, -p[:, None] / rest[..., None])
+        return np.asarray(np.sum(slopes @ variance * slopes, axis=2))
+
+    def averaged(self, f: Array, variance: Array) -> Array:
+        return np.asarray(f / np.sqrt(1 + 0.346 * 2 * variance))

@@ -11,31 +11,20 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas
 from scipy.special import softmax
 
 from ..bayes.marginal_likelihood import solve_posterior
 from ..core.arrays import Array
 from . import constants
-from jacobi_nb.smooth.dependent import (
-    DependentData,
-    Timeline,
-    dependent_data,
-    looks_like_noise,
-    with_next_slope,
-    with_serial_noise,
-)
-from .families import Family
+from .equations import Data
 from .growth import first_fit, grow
-from .pirls import Data, Fit, Model, fit_terms
-from .random_effects import Grouping
+from .pirls import Fit, Setup, fit_terms
 from .spaces import FIRST_ORDER, MISSING, Style, TermSpace
 from .stated_terms import Specification
 
 # %% auto #0
 __all__ = ['UNWARPED', 'STYLES', 'SpaceOf', 'Member', 'laplace_cost', 'basis_matters', 'misfits_tails', 'with_free_labels',
-           'leave_one_out_loss', 'tempered_shares', 'grow_leader', 'unwinsorised', 'finish', 'in_style', 'fit_members',
-           'Dependence', 'Members', 'fit_smooth']
+           'leave_one_out_loss', 'tempered_shares', 'grow_leader', 'unwinsorised', 'finish', 'in_style', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
 UNWARPED = Style("polynomials", None, 0.0, sparse=True)
@@ -59,32 +48,36 @@ def laplace_cost(fit: Fit) -> float:
 
     A reweighted step measures its misfit by Pearson's statistic, so the deviance replaces that.
     """
-    _, _, family, data, _ = fit.model
-    if family.is_quadratic:
+    _, _, likelihood, data, *_ = fit.setup
+    if likelihood.is_quadratic:
         return fit.optimum.cost
-    r, W = family.working(data.y, fit.f)
-    ratio = 2 * data.weights @ family.loss(data.y, fit.f) / (data.weights @ (W * r**2) + 1e-300)
-    problem, posterior = fit.posterior.problem, fit.posterior
-    squares = float(ratio) * max(float(problem.squares - posterior.coef[1:] @ problem.rhs), 0.0)
-    noise = min(max(squares / problem.n, problem.least), problem.most)
-    return float(
-        fit.optimum.cost - posterior.misfit + (problem.n * np.log(noise) + squares / noise) / 2
+    score, W, _ = likelihood.derivatives(data.y, fit.eta)
+    deviance, posteriors = 2 * data.weights @ likelihood.loss(data.y, fit.eta), fit.optimum.state
+    penalty, problem = sum(p.z @ p.z for p in posteriors), fit.posterior.problem
+    pearson = sum(p.problem.squares - p.coef[1:] @ p.problem.rhs for p in posteriors) - penalty
+    squares = penalty + max(pearson, 0) * deviance / (
+        np.sum(data.weights @ (score**2 / W)) + 1e-300
     )
+    noise = min(max(squares / problem.n, problem.least), problem.most)
+    misfit = (problem.n * np.log(noise) + squares / noise) / 2
+    if problem.least == problem.most:  # Deviances under different parameters have different zeros.
+        exact = -likelihood.log_likelihood(data.y, fit.eta, data.weights) - deviance / 2 / noise
+        misfit += exact * data.size / data.weights.sum() - problem.n * np.log(noise) / 2
+    return float(fit.optimum.cost - sum(p.misfit for p in posteriors) + misfit)
 
 # %% ../../nbs/smooth/automatic.ipynb #c918e50c
 def _signal(fit: Fit, terms: NDArray[np.bool_]) -> float:
     """The variance of the sum of these terms, the constant aside, over that of the noise."""
-    space, _, family, data, _ = fit.model
-    values = fit.coef[1:][terms] @ space.table(fit.indices[1:][terms])
-    weights = data.scores(family, fit.f)[1]
-    values -= np.average(values, weights=weights)
-    return float(weights @ values**2 / data.weights.sum() / fit.posterior.noise)
+    values = fit.setup.space.table(fit.indices[1:][terms]).T @ fit.coef[1:][terms]
+    weights = fit.setup.scores(fit.eta)[1]
+    values -= np.average(values, axis=0, weights=weights)
+    return float(np.sum(weights * values**2) / fit.setup.data.weights.sum() / fit.posterior.noise)
 
 
 def basis_matters(fit: Fit) -> bool:
     """Whether the fit is curved enough, beside its noise, for another basis to be worth a try."""
-    is_curve = np.array([axis.quantiles is not None for axis in fit.model.space.axes])
-    levels = fit.groups[fit.owner][:, is_curve]
+    is_curve = np.array([axis.quantiles is not None for axis in fit.setup.space.axes])
+    levels = fit.blocks[fit.owner][:, is_curve]
     joint = np.count_nonzero(levels > MISSING, axis=1) > 1
     curved = joint | (levels > MISSING + 1).any(axis=1)
     if (curvature := _signal(fit, curved)) > constants.HIGH_CURVATURE:
@@ -97,8 +90,8 @@ def basis_matters(fit: Fit) -> bool:
 # %% ../../nbs/smooth/automatic.ipynb #9954c945
 def misfits_tails(fit: Fit) -> bool:
     """Whether the rows that the warps draw in are fitted far worse than the others."""
-    space, _, family, data, _ = fit.model
-    r, W = family.working(data.y, fit.f)
+    space, _, likelihood, data, *_ = fit.setup
+    r, W = likelihood.working(data.y, fit.eta)
     squares = W * r**2
     least = constants.TAIL_MISFIT * squares.mean()
     return any(squares[rows].mean() > least for rows in space.tails())
@@ -110,9 +103,11 @@ def with_free_labels(fit: Fit) -> Fit:
     A label of few levels gets a unit information prior. One of many large levels, if it matters at
     all, gets a prior that shrinks a typical level by a twentieth.
     """
-    (space, _, _, data, _), problem = fit.model, fit.posterior.problem
+    (space, stated, _, data, _, dependence, _), problem = fit.setup, fit.posterior.problem
+    if fit.coef.ndim > 1:
+        return fit
     is_label = np.array([axis.is_first_order for axis in space.axes])
-    is_main = ((fit.groups.sum(axis=1) == FIRST_ORDER) & (fit.groups @ is_label > 0))[fit.owner]
+    is_main = ((fit.blocks.sum(axis=1) == FIRST_ORDER) & (fit.blocks @ is_label > 0))[fit.owner]
     sizes, variances = np.bincount(fit.owner)[fit.owner], fit.posterior.scales**2
     few = is_main & (sizes < constants.FEW_LEVELS)
     few &= few.sum() <= data.size / constants.ROWS_PER_FREE_LABEL
@@ -131,26 +126,20 @@ def with_free_labels(fit: Fit) -> Fit:
         solve_posterior(problem, log_variances),
     )
     change = posterior.coef - fit.posterior.coef
-    f = fit.f + change @ space.table(fit.indices)
-    freed = replace(
-        fit.on(data.given(posterior.coef)), coef=fit.coef + change, f=f, hyperprior=prior
-    )
-    if fit.model.family.link.is_identity or np.abs(f - fit.f).max() < 0.2:
-        return replace(freed, optimum=fit.optimum._replace(state=posterior))
+    freed = fit.on(dependence=dependence and dependence.given([posterior.coef]))
+    eta = freed.setup.predictor((fit.coef + change) @ space.table(fit.indices))
+    freed = replace(freed, coef=fit.coef + change, eta=eta, hyperprior=prior)
+    is_near = fit.setup.likelihood.link.is_identity or np.abs(eta - fit.eta).max() < 0.2
+    if is_near and not stated.shapes:
+        return replace(freed, optimum=fit.optimum._replace(state=[posterior]))
     # The working weights belong to a fit that is now too far away.
-    return fit_terms(freed.model, fit.groups, np.inf, freed, prior=prior)
+    return fit_terms(freed.setup, fit.blocks, np.inf, freed, prior=prior)
 
 # %% ../../nbs/smooth/automatic.ipynb #fdb95ca9
 def leave_one_out_loss(fit: Fit) -> float:
     """The loss if each sampled row were predicted from the others; NaN if rows are dependent."""
-    space, _, family, data, _ = fit.model
-    if isinstance(data, DependentData):
-        return np.nan
-    r, W = family.working(data.y, fit.f)
-    table = space.table(fit.indices).T
-    spread = blas.dtrmm(1.0, fit.posterior.root, table, side=1, overwrite_b=True)
-    free = np.maximum(1 - data.weights * W * np.einsum("ik,ik->i", spread, spread), 1e-6)
-    return float(data.weights @ family.loss(data.y, fit.f + r - r / free))
+    _, _, likelihood, data, _, dependence, _ = fit.setup
+    return np.nan if dependence else float(data.weights @ likelihood.loss(data.y, fit.held_out()))
 
 
 def tempered_shares(fits: Sequence[Fit]) -> Array:
@@ -167,10 +156,9 @@ def tempered_shares(fits: Sequence[Fit]) -> Array:
 # %% ../../nbs/smooth/automatic.ipynb #2893ba8b
 def _under_same_prior(fit: Fit) -> Fit:
     """A winsorised fit, solved again for y as it is."""
-    data = replace(fit.model.data, winsorises=False)
-    if (known := fit.plain) is not None:  # The last pass over the rows made these sums too.
-        data = replace(data, run=lambda step: known)
-    return fit_terms(fit.model._replace(data=data), fit.groups, np.inf, fit)
+    data, known = fit.setup.data, fit.plain  # The last pass over the rows made these sums too.
+    rows = data if known is None else replace(data, total=lambda step: known)
+    return fit_terms(fit.on(data=rows, winsorises=False).setup, fit.blocks, np.inf, fit)
 
 
 def grow_leader(first: Fit) -> Fit:
@@ -178,8 +166,7 @@ def grow_leader(first: Fit) -> Fit:
     fit = grow(first, constants.SAMPLE_TERMS)
     if fit.bound == np.inf or (plain := _under_same_prior(fit)).has_heavy_tails:
         return fit
-    rows = replace(plain.model.data, run=None)
-    return grow(plain.on(rows), constants.SAMPLE_TERMS, is_stale=True)
+    return grow(plain.on(data=fit.setup.data), constants.SAMPLE_TERMS, is_stale=True)
 
 
 def unwinsorised(fit: Fit) -> Fit:
@@ -191,13 +178,13 @@ def unwinsorised(fit: Fit) -> Fit:
     if fit.bound == np.inf:
         return fit
     if not (plain := _under_same_prior(fit)).has_heavy_tails:
-        return fit_terms(plain.model, fit.groups, constants.TOLERANCE, plain)
+        return fit_terms(plain.setup, fit.blocks, constants.TOLERANCE, plain)
     prior, growth = fit.hyperprior, max(plain.posterior.noise / fit.posterior.noise, 1)
     step = np.log(growth) * prior.features.any(axis=1)
     best, least = plain, leave_one_out_loss(plain)
     for power in 1, 2, 3:
         scaled = prior._replace(offset=prior.offset - power * step)
-        trial = fit_terms(plain.model, fit.groups, np.inf, best, prior=scaled)
+        trial = fit_terms(plain.setup, fit.blocks, np.inf, best, prior=scaled)
         if not (loss := leave_one_out_loss(trial)) < constants.CLEAR_GAIN * least:
             break
         best, least = trial, loss
@@ -206,23 +193,23 @@ def unwinsorised(fit: Fit) -> Fit:
 # %% ../../nbs/smooth/automatic.ipynb #85e6462c
 def finish(fit: Fit, data: Data) -> Fit:
     """Bring a fit of the sample to all the rows, all the terms they need, and y as it is."""
-    if data.run:
-        fit = grow(
-            fit.on(replace(data, winsorises=fit.model.data.winsorises)), constants.MAX_TERMS, True
-        )
+    if data.total:
+        fit = grow(fit.on(data=data), constants.MAX_TERMS, True)
     elif constants.SPARE_TERMS + constants.TERMS_PER_DOF * fit.dof > constants.SAMPLE_TERMS:
         fit = grow(fit, constants.MAX_TERMS)
     fit = unwinsorised(fit)
-    fit = with_free_labels(fit.on(replace(fit.model.data, winsorises=False)))
-    # A fitted model must hold on to neither the caller's table nor the progress bar.
-    return fit.on(replace(fit.model.data, run=None, report=object))
+    fit = with_free_labels(fit.on(winsorises=False))
+    return fit.on(
+        data=replace(data, total=None)
+    )  # A fitted model must not hold the caller's table.
 
 # %% ../../nbs/smooth/automatic.ipynb #fab92d0e
 def in_style(leader: Fit, space: TermSpace, stated: Specification) -> Fit:
     """A fit of the leader's rows, as they are, that starts afresh in another space."""
-    rows = replace(leader.model.data, winsorises=False)
-    model = Model(space, stated, leader.model.family, rows, space.prior.centre)
-    return grow(first_fit(model), constants.SAMPLE_TERMS)
+    setup = leader.on(
+        space=space, specification=stated, theta=space.prior.centre, winsorises=False
+    ).setup
+    return grow(first_fit(setup), constants.SAMPLE_TERMS)
 
 
 def _predicts_far_better(fit: Fit, leader: Fit) -> bool:
@@ -234,8 +221,9 @@ def fit_members(
 ) -> list[Member]:
     """Grow the `first_fit` of the first style. If its basis matters, try the others too."""
     fits = [leader := grow_leader(first)]
-    stated = leader.model.specification
-    if every_style or basis_matters(leader):
+    stated = leader.setup.specification
+    # A warped basis may hold few curves that are convex in the column itself.
+    if every_style or stated.curved or basis_matters(leader):
         fits += [in_style(leader, space_of(style), stated) for style in STYLES[1:]]
     elif misfits_tails(leader):
         additive = stated if stated.interactions else replace(stated, max_order=1)
@@ -245,79 +233,11 @@ def fit_members(
     if len(fits) > 1:
         shares = tempered_shares([unwinsorised(fit) for fit in fits])
         # A pass over a large table is dear, so only the best candidate gets one.
-        ranking = np.argsort(-shares, kind="stable")[: 1 if data.run else np.count_nonzero(shares)]
+        ranking = np.argsort(-shares, kind="stable")[
+            : 1 if data.total else np.count_nonzero(shares)
+        ]
         fits = [fits[k] for k in ranking]
     fits = [finish(fit, data) for fit in fits]
     shares = tempered_shares(fits)
     members = [Member(fit, s) for fit, s in zip(fits, shares.tolist(), strict=True) if s]
     return sorted(members, key=lambda member: -member.share)
-
-# %% ../../nbs/smooth/automatic.ipynb #2f3c784a
-class Dependence(NamedTuple):
-    """How the rows may depend on each other. `whole` holds every one of them.
-
-    Noise may be serial along one of `timelines`; it is taken to be so if `is_stated`.
-    """
-
-    whole: Data
-    groupings: Sequence[Grouping] = ()
-    timelines: Sequence[Timeline] = ()
-    is_stated: bool = False
-
-# %% ../../nbs/smooth/automatic.ipynb #700c98e2
-class Members(NamedTuple):
-    """The average that predicts, and any other from which effects are to be estimated."""
-
-    predicting: list[Member]
-    estimating: Sequence[Member] = ()
-
-
-def _is_stochastic_trend(fit: Fit) -> bool:
-    """Whether serial noise is so persistent that each series holds only a few independent rows."""
-    data = fit.model.data
-    assert isinstance(data, DependentData) and data.time is not None
-    length = len(data.time.steps) / np.isinf(data.time.steps).sum()
-    return bool(length * (1 - data.rho) / (1 + data.rho) < constants.FEW_EFFECTIVE_ROWS)
-
-
-def fit_smooth(
-    space_of: SpaceOf,
-    specification: Specification,
-    family: Family,
-    data: Data,
-    dependence: Dependence | None = None,
-) -> Members:
-    """The members of the average, the largest share first.
-
-    `space_of(style)` tabulates a style at the points of `data`. With `dependence`, those are the
-    points of its `dependent_data`.
-    """
-    space, sample = space_of(STYLES[0]), replace(data, run=None, size=float(data.weights.sum()))
-    model = Model(space, specification, family, sample, space.prior.centre)
-    if dependence is None:
-        return Members(fit_members(first_fit(model), data, space_of))
-    rows = dependent_data(dependence.whole, dependence.groupings)
-    first = first_fit(model._replace(data=rows) if rows.groupings else model)
-    while isinstance(first.model.data, DependentData):
-        data = rows = first.model.data
-        if (wider := with_next_slope(first, rows)) is None:
-            break
-        first = fit_terms(
-            first.model._replace(data=wider), first.groups, constants.FIRST_TOLERANCE, first
-        )
-    serial = with_serial_noise(first, rows, dependence.timelines, dependence.is_stated)
-    if serial is None:
-        return Members(fit_members(first, data, space_of))
-    # The first fit may have taken serial noise for signal, so this one starts afresh.
-    correlated = fit_members(first_fit(model._replace(data=serial)), serial, space_of)
-    if dependence.is_stated:
-        return Members(correlated)
-    # What looks like serial noise may be a wave that another basis would fit in a few terms.
-    independent = fit_members(first, data, space_of, every_style=not rows.groupings)
-    leader = correlated[0].fit
-    is_better = laplace_cost(leader) + 1 < laplace_cost(independent[0].fit)  # 1 pays for rho
-    if not (is_better and looks_like_noise(leader)):
-        return Members(independent)
-    if _is_stochastic_trend(leader) and not (rows.groupings or specification.shapes):
-        return Members(independent, correlated)
-    return Members(correlated)

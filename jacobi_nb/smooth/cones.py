@@ -11,19 +11,21 @@ from dataclasses import replace
 import numpy as np
 
 from ..bases import Basis, Categorical, extend
+from ..bayes.marginal_likelihood import Optimum, Posterior
 from ..core.arrays import Array, IntArray
 from .column_bases import ColumnBasis, Products, merge_axes
-from .shapes import PiecewiseCubic, interpolate, shape_conditions
+from .shapes import PiecewiseCubic, interpolate, project, shape_conditions
 from .warps import Warp, draw_in
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['as_cubics', 'corners', 'Cone', 'on_cubics']
+__all__ = ['as_cubics', 'corners', 'Cone', 'constrain', 'on_cubics']
 
 # %% ../../nbs/smooth/cones.ipynb #69a925ec
 def as_cubics(basis: Basis) -> PiecewiseCubic:
     """A `ColumnBasis` with edges, interpolated at knots that follow its oscillations."""
-    assert isinstance(basis, ColumnBasis) and isinstance(warp := basis.warp, Warp)
+    assert isinstance(basis, ColumnBasis) and isinstance(basis.warp, Warp)
+    warp = basis.warp
     knots = tried = even = np.linspace(0, 1, 65 + 4 * basis.size)
     for _ in range(4):  # Each round looks more closely where the warp is steep.
         angle = np.arccos(np.clip(1 - 2 * warp.map(tried), -1, 1))
@@ -79,7 +81,16 @@ class Cone:
             rows[:, terms] *= table.T[np.argmin(rows[:, terms] * coef[terms] @ table, axis=1)]
         return rows
 
-# %% ../../nbs/smooth/cones.ipynb #7191819a
+# %% ../../nbs/smooth/cones.ipynb #19373f16
+def constrain(optimum: Optimum[list[Posterior]], cones: Sequence[Cone]) -> Optimum[list[Posterior]]:
+    """The optimum of one predictor, with its posterior's centre at the mode within the cones."""
+    [free] = optimum.state
+    centre = free.factor.T @ free.z
+    t = project(centre, free.root[1:, 1:], lambda coef: np.vstack([cone(coef) for cone in cones]))
+    cost = optimum.cost + float(np.sum((t - centre) ** 2) / free.noise) / 2
+    return optimum._replace(state=[replace(free, z=free.inverse_factor.T @ t)], cost=cost)
+
+# %% ../../nbs/smooth/cones.ipynb #67fda308
 def _axes_of(series: Expansion) -> tuple[list[Basis], IntArray, IntArray]:
     """The inverse of `merge_axes`: bases, the column of each, and indices."""
     parts = [

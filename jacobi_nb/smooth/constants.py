@@ -7,11 +7,12 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONIC', 'SCREENED_LEVELS', 'PAIR_ELEMENTS',
-           'LATTICE_TERMS', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN', 'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR',
-           'WORTHWHILE', 'HANDICAP', 'CONFLICT', 'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS',
-           'WINSORISED_SHARE', 'HEAVY_TAILS', 'CLEAR_GAIN', 'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL',
-           'UNDERSMOOTHING', 'WIDE_PRIOR', 'CURVATURE', 'HIGH_CURVATURE', 'TAIL_MISFIT', 'TAIL_GAIN', 'VETO',
-           'TEMPERATURE', 'LEAST_SHARE', 'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
+           'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'HANDICAP', 'CONFLICT', 'PARSIMONY',
+           'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS', 'CLEAR_GAIN',
+           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'UNDERSMOOTHING', 'WIDE_PRIOR', 'CURVATURE',
+           'HIGH_CURVATURE', 'TAIL_MISFIT', 'TAIL_GAIN', 'VETO', 'TEMPERATURE', 'LEAST_SHARE', 'SLOPE_LEVEL',
+           'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -20,6 +21,8 @@ SAMPLE_TERMS, MAX_TERMS = 300, 1_000  # before and after the candidates are comp
 TOP_LEVEL, TOP_HARMONIC = 300, 24  # the highest degree of a column, and of a date's cycle
 SCREENED_LEVELS = 24  # degrees that the score tests try in each column of a wide table
 PAIR_ELEMENTS, LATTICE_TERMS = 60, 2_500  # what they try in pairs, and in higher interactions
+JOINT_UNKNOWNS = 700  # Classes are solved jointly up to this many coefficients in all.
+TEACHING_CLASSES = 12  # Of more classes, only so many are used to learn the prior and to screen.
 MOST_SLOPES = 3  # random slopes in one grouping
 
 # Growth. With about three terms for each degree of freedom, it is shrinkage that limits a fit.

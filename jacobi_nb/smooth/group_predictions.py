@@ -23,9 +23,6 @@ from ..tensor import Expansion, design_blocks
 __all__ = ['GroupEffects', 'GroupVariance', 'group_variance', 'FewGroups', 'between_groups']
 
 # %% ../../nbs/smooth/group_predictions.ipynb #d6fe651f
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
-
-
 class GroupEffects(NamedTuple):
     """The predicted `effects` of the `groupings`, whose factors are in the units of the series."""
 
@@ -51,13 +48,7 @@ class GroupEffects(NamedTuple):
         variances = self.variances(points, only_unseen=True)
         rows = np.flatnonzero(total := variances.sum(axis=0))
         f = series[rows] + values[:, rows].sum(axis=0)
-        mean = (
-            link.inverse(f[:, None] + np.sqrt(total[rows, None]) * _NODES)
-            @ _WEIGHTS
-            / _WEIGHTS.sum()
-        )
-        with np.errstate(divide="ignore"):  # A probability may round to 1.
-            shift = np.nan_to_num(link.apply(mean) - f, nan=0, posinf=0, neginf=0)
+        shift = link.averaged(f, total[rows]) - f
         values[:, rows] += shift * variances[:, rows] / total[rows]
         return values
 
@@ -104,13 +95,13 @@ def group_variance(
     fit: Expansion,
     root: Array,
     loadings: Array,
-    done: Elimination,
+    elimination: Elimination,
     groups: GroupEffects,
     noise: float,
 ) -> GroupVariance:
     """The `GroupVariance` after an elimination, given the `loadings` of the effects."""
-    nested, crossed, dense, _ = done.inverse
-    parts = [sparse.csr_matrix(done.factor @ part) for part in (nested, crossed)]
+    nested, crossed, dense, _ = elimination.inverse
+    parts = [sparse.csr_matrix(elimination.factor @ part) for part in (nested, crossed)]
     both = sparse.hstack(parts, "csr") * np.sqrt(noise)
     arrays = both.data, both.indices, both.indptr
     return GroupVariance(fit, root, loadings, arrays, groups, dense)

@@ -14,65 +14,71 @@ from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
 from ..linalg.lower_sets import find_terms
 from . import constants
-from .pirls import Fit, Model, fit_terms
-from .screening import Leads, screen
+from .pirls import Fit, Setup, fit_terms
+from .screening import Candidates, screen
 
 # %% auto #0
-__all__ = ['choose_groups', 'first_fit', 'grow']
+__all__ = ['choose_blocks', 'first_fit', 'grow']
 
 # %% ../../nbs/smooth/growth.ipynb #6b7969e2
-def _slopes(model: Model) -> Slopes:
+def _slopes(setup: Setup) -> Slopes:
     """The learnt prior, with a handicap for each column of an interaction after the first."""
-    slopes = model.space.prior.slopes(model.theta)
-    slopes.shared[2] -= constants.HANDICAP * (not model.space.style.sparse)
+    slopes = setup.space.prior.slopes(setup.theta)
+    slopes.shared[2] -= constants.HANDICAP * (not setup.space.style.sparse)
     return slopes
 
 # %% ../../nbs/smooth/growth.ipynb #bea1239e
-def choose_groups(model: Model, leads: Leads, budget: int, floor: float) -> tuple[IntArray, Array]:
-    """The required groups, and up to `budget` terms of the best others; and each group's merit."""
-    space, stated, prior = model.space, model.specification, model.space.prior
+def choose_blocks(
+    setup: Setup, candidates: Candidates, budget: int, floor: float
+) -> tuple[IntArray, Array]:
+    """The required blocks, and up to `budget` terms of the best others; and each block's merit."""
+    space, stated, prior = setup.space, setup.specification, setup.space.prior
     limits = stated.max_order, space.may_join, stated.may_pair(space)
-    likely, merit = best_groups(prior, _slopes(model), budget, floor, *limits)
+    likely, merit = best_groups(prior, _slopes(setup), budget, floor, *limits)
     required = stated.required(space)
-    groups, position = distinct_rows(np.concatenate([likely, leads.groups, required]))
-    apparent = leads.log_variances - np.log(prior.count_terms(leads.groups))
-    best = np.full(len(groups), -np.inf)
+    blocks, position = distinct_rows(np.concatenate([likely, candidates.blocks, required]))
+    apparent = candidates.log_variances - np.log(prior.count_terms(candidates.blocks))
+    best = np.full(len(blocks), -np.inf)
     np.maximum.at(best, position, np.concatenate([merit, apparent, np.full(len(required), np.inf)]))
-    best[~stated.allows(space, groups)] = -np.inf
-    sizes = np.where(best == np.inf, 0, prior.count_terms(groups))
+    best[~stated.allows(space, blocks)] = -np.inf
+    sizes = np.where(best == np.inf, 0, prior.count_terms(blocks))
     kept = (best > threshold(best, sizes, budget, floor)) & (sizes <= budget)
-    return groups[kept], best[kept]
+    return blocks[kept], best[kept]
 
 # %% ../../nbs/smooth/growth.ipynb #13a443e3
-def first_fit(model: Model) -> Fit:
-    """The fit on the few groups that the prior likes best before it has learnt anything."""
-    d = int(model.space.prior.sizes[:, 1:].any(axis=1).sum())
-    none = Leads(np.empty((0, len(model.space.axes)), np.intp), np.empty(0))
-    groups, _ = choose_groups(
-        model, none, constants.FIRST_TERMS + constants.TERMS_PER_COLUMN * d, -200
+def first_fit(setup: Setup) -> Fit:
+    """The fit on the few blocks that the prior likes best before it has learnt anything."""
+    d = int(setup.space.prior.sizes[:, 1:].any(axis=1).sum())
+    none = Candidates(np.empty((0, len(setup.space.axes)), np.intp), np.empty(0))
+    blocks, _ = choose_blocks(
+        setup, none, constants.FIRST_TERMS + constants.TERMS_PER_COLUMN * d, -200
     )
-    return fit_terms(model, groups, constants.FIRST_TOLERANCE)
+    return fit_terms(setup, blocks, constants.FIRST_TOLERANCE)
 
 # %% ../../nbs/smooth/growth.ipynb #ac1fed00
-def _leads(fit: Fit) -> tuple[Leads, bool, float]:
-    """The groups in use or asked for, whether they conflict with the prior, and the mean weight."""
-    space, stated, family, data, theta = fit.model
-    scores, weights = data.scores(family, fit.f)
-    found = screen(space, scores, weights.sum(), stated.max_order)
+def _candidates(fit: Fit) -> tuple[Candidates, bool, float]:
+    """The blocks in use or asked for, whether they conflict with the prior, and the mean weight."""
+    space, stated, _, data, theta, *_ = fit.setup
+    scores, weights = (part.reshape(len(data.y), -1).T for part in fit.setup.scores(fit.eta))
+    some = slice(None, None, -(-len(scores) // constants.TEACHING_CLASSES))
+    pairs = zip(scores[some], weights[some], strict=True)
+    each = [screen(space, own, W.sum(), stated.max_order) for own, W in pairs]
+    found = Candidates(*map(np.concatenate, zip(*each, strict=True)))
     expected = (
-        space.prior.log_variances(space.prior.slopes(theta), found.groups)
-        if len(found.groups)
+        space.prior.log_variances(space.prior.slopes(theta), found.blocks)
+        if len(found.blocks)
         else 0
     )
-    sizes = np.bincount(fit.owner, fit.coef[1:] ** 2 / fit.posterior.noise)
-    leads = (
-        np.concatenate([found.groups, fit.groups]),
+    squares = np.mean(fit.coef.reshape(len(fit.coef), -1) ** 2, axis=1)
+    sizes = np.bincount(fit.owner, squares[1:] / fit.posterior.noise)
+    candidates = (
+        np.concatenate([found.blocks, fit.blocks]),
         np.append(found.log_variances, np.log(sizes + 1e-300)),
     )
     return (
-        Leads(*leads),
+        Candidates(*candidates),
         bool(np.any(found.log_variances > expected + constants.CONFLICT)),
-        weights.sum() / data.weights.sum(),
+        weights.sum() / len(weights) / data.weights.sum(),
     )
 
 # %% ../../nbs/smooth/growth.ipynb #486e6c74
@@ -86,29 +92,31 @@ def grow(fit: Fit, limit: int, is_stale: bool = False) -> Fit:
     """
     paid = True
     for _ in range(_ROUNDS):
-        old, (space, _, family, data, _) = fit, fit.model
+        old, (space, _, likelihood, data, *_) = fit, fit.setup
         sampled_dof = old.dof * data.weights.sum() / data.size
-        model = old.model._replace(family=family.adapted(data.y, old.f, data.weights, sampled_dof))
-        is_stale |= model.family is not family
+        setup = old.setup._replace(
+            likelihood=likelihood.adapted(data.y, old.eta, data.weights, sampled_dof)
+        )
+        is_stale |= setup.likelihood is not likelihood
         if not (is_stale or paid):
             break
-        leads, conflicts, information = _leads(old)
+        candidates, conflicts, information = _candidates(old)
         budget = constants.SPARE_TERMS + constants.TERMS_PER_DOF * old.dof
         budget, log_weight = (
             int(min(budget, 2 * data.size + 50, limit)),
             np.log(information * data.size),
         )
-        groups, merit = choose_groups(model, leads, budget, -log_weight - constants.FLOOR)
+        blocks, merit = choose_blocks(setup, candidates, budget, -log_weight - constants.FLOOR)
         # Among orthogonal terms, the new ones would take up this many degrees of freedom.
-        is_new = find_terms(old.groups, groups) < 0 if len(old.groups) else slice(0)
-        promise = space.prior.count_terms(groups[is_new]) @ expit(merit[is_new] + log_weight)
+        is_new = find_terms(old.blocks, blocks) < 0 if len(old.blocks) else slice(0)
+        promise = space.prior.count_terms(blocks[is_new]) @ expit(merit[is_new] + log_weight)
         worthwhile = 2 + constants.WORTHWHILE * old.dof
         if not (is_stale or conflicts or promise > worthwhile):
             break
         # The cost of a large model is a sum over more terms, so the same gain means less.
         tolerance = constants.TOLERANCE + (old.dof / 100) ** 2
         fit = fit_terms(
-            model, groups, tolerance, old, conflicts and budget <= constants.SAMPLE_TERMS
+            setup, blocks, tolerance, old, conflicts and budget <= constants.SAMPLE_TERMS
         )
         paid = fit.dof > old.dof + worthwhile or fit.posterior.noise < 0.98 * old.posterior.noise
         is_stale = False

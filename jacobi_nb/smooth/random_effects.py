@@ -23,7 +23,8 @@ from jacobi_nb.smooth.block_cholesky import (
 )
 
 # %% auto #0
-__all__ = ['Grouping', 'group_design', 'slices', 'Elimination', 'eliminate', 'effective_dof', 'update_variances', 'slope_test']
+__all__ = ['Grouping', 'group_design', 'slices', 'Elimination', 'eliminate', 'effective_dof', 'variance_sums', 'update_variances',
+           'slope_test']
 
 # %% ../../nbs/smooth/33_random_effects.ipynb #4546acb4
 class Grouping(NamedTuple):
@@ -105,18 +106,24 @@ def eliminate(groupings: Sequence[Grouping], ZZ: Matrix, ZA: Array) -> Eliminati
     return Elimination(groupings, factor, inverse, inverse.transpose_times(factor.T @ ZA))
 
 # %% ../../nbs/smooth/33_random_effects.ipynb #14d46500
-def _degrees_of_freedom(done: Elimination, root: Array) -> list[Array]:
-    parts = list(zip(slices(done.groupings), (len(g.factor) for g in done.groupings), strict=True))
-    loadings, conditional = done.loadings(root), done.inverse.block_sums(parts)
+def _degrees_of_freedom(elimination: Elimination, root: Array) -> list[Array]:
+    parts = list(
+        zip(
+            slices(elimination.groupings),
+            (len(g.factor) for g in elimination.groupings),
+            strict=True,
+        )
+    )
+    loadings, conditional = elimination.loadings(root), elimination.inverse.block_sums(parts)
     return [
         g.n_groups * np.eye(q) - own - summed_blocks(loadings[part], q)
-        for g, (part, q), own in zip(done.groupings, parts, conditional, strict=True)
+        for g, (part, q), own in zip(elimination.groupings, parts, conditional, strict=True)
     ]
 
 
-def effective_dof(done: Elimination, root: Array) -> float:
+def effective_dof(elimination: Elimination, root: Array) -> float:
     """The degrees of freedom of the effects, if `root` is that of the coefficients' posterior."""
-    return float(sum(map(np.trace, _degrees_of_freedom(done, root))))
+    return float(sum(map(np.trace, _degrees_of_freedom(elimination, root))))
 
 
 def _power(symmetric: Array, power: float) -> Array:
@@ -124,16 +131,23 @@ def _power(symmetric: Array, power: float) -> Array:
     return np.asarray(vectors * values.clip(1e-8, 1e10) ** power @ vectors.T)
 
 
-def update_variances(
-    done: Elimination, coef: Array, root: Array, noise: float
-) -> tuple[list[Grouping], float]:
-    """Schall's update, and the gain in log marginal likelihood that its slope promises.
+def variance_sums(elimination: Elimination, coef: Array, root: Array, noise: float) -> list[Array]:
+    """For each grouping, its draws' squares over the noise and their degrees of freedom: (2, q, q).
 
     `noise * root @ root.T` is the covariance of `coef`.
     """
-    draws, dofs, updated, gain = done.draws(coef), _degrees_of_freedom(done, root), [], 0.0
-    for g, part, dof in zip(done.groupings, slices(done.groupings), dofs, strict=True):
-        squares, scale = summed_blocks(draws[part, None], len(dof)) / noise, _power(dof, -0.5)
+    draws, dofs = elimination.draws(coef), _degrees_of_freedom(elimination, root)
+    pairs = zip(slices(elimination.groupings), dofs, strict=True)
+    return [np.array([summed_blocks(draws[k, None], len(dof)) / noise, dof]) for k, dof in pairs]
+
+
+def update_variances(
+    groupings: Sequence[Grouping], sums: Sequence[Array]
+) -> tuple[list[Grouping], float]:
+    """Schall's update, and the gain in log marginal likelihood that its slope promises."""
+    updated, gain = [], 0.0
+    for g, (squares, dof) in zip(groupings, sums, strict=True):
+        scale = _power(dof, -0.5)
         ratio = scale @ squares @ scale
         updated.append(g._replace(factor=_power(g.factor @ ratio @ g.factor.T, 0.5)))
         gain += np.trace((squares - dof) @ (ratio - np.eye(len(dof)))) / 2

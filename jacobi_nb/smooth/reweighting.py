@@ -6,41 +6,43 @@
 from __future__ import annotations
 
 import numpy as np
+from .likelihoods.base import Derivatives, Likelihood
 
 from ..core.arrays import Array
 from . import constants
-from .families import Family
 
 # %% auto #0
 __all__ = ['step_length', 'next_step', 'winsorising_bound']
 
 # %% ../../nbs/smooth/30_reweighting.ipynb #c0e8696f
-def step_length(family: Family, y: Array, weights: Array, f: Array, move: Array) -> float:
-    """The share of a step from `f` that is sure to lower the penalised loss."""
-    (r, W), before, share = family.working(y, f), family.loss(y, f), 1.0
+def step_length(
+    likelihood: Likelihood, y: Array, weights: Array, eta: Array, move: Array, at: Derivatives
+) -> float:
+    """The share of a step that is sure to lower the penalised loss. `at` belongs to `eta`."""
+    before, share = likelihood.loss(y, eta), 1.0
+    fall, bend = (np.sum(weights @ (move * part)) for part in (at.score, at.times(move)))
     while share > 1e-6:
-        part = share * move
-        rise = family.loss(y, f + part) - before + W * r * part
-        if weights @ (rise - 0.9 * W * part * move - 1e-9 * np.abs(before)) <= 0:
+        rise = weights @ (likelihood.loss(y, eta + share * move) - before - 1e-9 * np.abs(before))
+        if rise + share * fall <= 0.9 * share * bend:
             break
         share /= 2
     return share
 
 # %% ../../nbs/smooth/30_reweighting.ipynb #ecc7ece1
-def next_step(family: Family, y: Array, weights: Array, f: Array, move: Array) -> float:
-    """A bound on the weighted mean square of the step that follows a whole `move` from `f`."""
-    (r, W), (new_r, new_W) = family.working(y, f), family.working(y, f + move)
-    return float(weights @ ((new_W * new_r - W * (r - move)) ** 2 / new_W) / weights.sum())
+def next_step(weights: Array, move: Array, before: Derivatives, after: Derivatives) -> float:
+    """A bound on the weighted squares of the step that follows a whole `move`."""
+    unforeseen = after.score - before.score + before.times(move)
+    return float(np.sum(weights @ (unforeseen**2 / after.information)))
 
 # %% ../../nbs/smooth/30_reweighting.ipynb #d29f15b2
-def winsorising_bound(family: Family, y: Array, f: Array) -> float:
+def winsorising_bound(likelihood: Likelihood, y: Array, eta: Array) -> float:
     """The size to which Pearson residuals should be cut; infinite unless their tails are heavy.
 
     Against a known dispersion the size of a residual is itself evidence, so none is cut.
     """
-    if family.dispersion_range[1] < np.inf:
+    if likelihood.dispersion_range[1] < np.inf:
         return np.inf
-    r, W = family.working(y, f)
+    r, W = likelihood.working(y, eta)
     sizes = np.abs(r) * np.sqrt(W)
     rank = len(r) - 1 - int(constants.WINSORISED_SHARE * len(r))
     bound = float(np.partition(sizes, rank)[rank])

@@ -64,7 +64,7 @@ class Style(NamedTuple):
 def _shared_features(
     sparse: bool, order: Array, first: Array, k: Array, k2: Array, log_k: Array, log_k2: Array
 ) -> list[Feature]:
-    """What the columns share, from the sums over a group of k, k^2, log k and (log k)^2."""
+    """What the columns share, from the sums over a block of k, k^2, log k and (log k)^2."""
     wide, one = 2.0 if sparse else 1.0, np.ones_like(order)
     imbalance = np.round(log_k2 - log_k**2 / order, 9)
     return [
@@ -163,29 +163,29 @@ class TermSpace:
         order = np.argsort(self.starts[j, : len(sizes)], kind="stable")
         return np.repeat(order, sizes[order])
 
-    def indices(self, groups: IntArray) -> tuple[IntArray, IntArray]:
-        """The multi-indices of the groups' terms, and the group that owns each."""
-        for j in np.flatnonzero(groups.max(axis=0, initial=0) > self._reach).tolist():
-            self._reach[j] = min(2 * groups[:, j].max(), self.tops[j])
+    def indices(self, blocks: IntArray) -> tuple[IntArray, IntArray]:
+        """The multi-indices of the blocks' terms, and the block that owns each."""
+        for j in np.flatnonzero(blocks.max(axis=0, initial=0) > self._reach).tolist():
+            self._reach[j] = min(2 * blocks[:, j].max(), self.tops[j])
             self.bases[j], self.tables[j] = self._tabulate(j)
         every = np.arange(len(self.axes))
-        sizes = self.prior.sizes[every, groups]
+        sizes = self.prior.sizes[every, blocks]
         strides = sizes.cumprod(axis=1)
-        owner = np.repeat(np.arange(len(groups)), strides[:, -1])
+        owner = np.repeat(np.arange(len(blocks)), strides[:, -1])
         rank = np.arange(len(owner)) - np.searchsorted(owner, owner)
         within = rank[:, None] % strides[owner] // (strides // sizes)[owner]
-        return self.starts[every, groups][owner] + within, owner
+        return self.starts[every, blocks][owner] + within, owner
 
     def table(self, indices: IntArray) -> Array:
         """The (terms, n) values of these terms at the points."""
         sizes = indices.max(axis=0, initial=0) + 1
         return term_table([t[:size] for t, size in zip(self.tables, sizes, strict=True)], indices)
 
-    def bases_for(self, groups: IntArray) -> list[ColumnBasis]:
-        """Bases just large enough for the groups."""
+    def bases_for(self, blocks: IntArray) -> list[ColumnBasis]:
+        """Bases just large enough for the blocks."""
         bases = []
         for j, (wide, level) in enumerate(
-            zip(self.bases, groups.max(axis=0, initial=0), strict=True)
+            zip(self.bases, blocks.max(axis=0, initial=0), strict=True)
         ):
             family = self._family(j, level)
             means = wide.means[: family.size + wide.n_extras]

@@ -71,38 +71,38 @@ class Specification:
         cliques = self._cliques(space)
         return np.asarray(cliques.T @ cliques)
 
-    def allows(self, space: TermSpace, groups: IntArray) -> Mask:
-        """Whether each group of terms may be in the model."""
-        used = groups > 0
+    def allows(self, space: TermSpace, blocks: IntArray) -> Mask:
+        """Whether each block of terms may be in the model."""
+        used = blocks > 0
         order, within = used.sum(axis=1), ~(used @ ~self._cliques(space).T)
         is_stated = (order == 1) | (order <= self.max_order) & within.any(axis=1)
         return np.asarray(is_stated & (not self.shapes or self.keeps_shapes(used, space.sources)))
 
     def required(self, space: TermSpace) -> IntArray:
-        """The groups that are always there: the lowest of each column and stated interaction."""
+        """The blocks that are always there: the lowest of each column and stated interaction."""
         unit, sizes = np.eye(len(space.axes), dtype=np.intp), space.prior.sizes
         axis, level = np.nonzero(sizes[:, FIRST_ORDER : MISSING + 2])
-        groups = [unit[axis] * (level[:, None] + FIRST_ORDER)]
+        blocks = [unit[axis] * (level[:, None] + FIRST_ORDER)]
         lowest = np.array([FIRST_ORDER if a.is_first_order else MISSING + 1 for a in space.axes])
         for columns in self.interactions or ():
             # A column's own axis has the column's position; its cycles come after all of those.
             subsets = np.indices([2] * len(columns)).reshape(len(columns), -1).T
             joined = subsets[subsets.sum(axis=1) > 1] @ (unit * lowest)[list(columns)]
-            groups.append(joined[space.prior.count_terms(joined) > 0])
-        return np.concatenate(groups)
+            blocks.append(joined[space.prior.count_terms(joined) > 0])
+        return np.concatenate(blocks)
 
-    def is_unshrunk(self, space: TermSpace, groups: IntArray) -> Mask:
-        """Whether each group has a flat prior: it involves linear columns only."""
+    def is_unshrunk(self, space: TermSpace, blocks: IntArray) -> Mask:
+        """Whether each block has a flat prior: it involves linear columns only."""
         is_free = np.array([j not in self.linear for j in space.sources])
-        return np.asarray(~((groups > 0) @ is_free))
+        return np.asarray(~((blocks > 0) @ is_free))
 
 # %% ../../nbs/smooth/stated_terms.ipynb #f2c8422e
-def first_order_terms(space: TermSpace, specification: Specification, groups: IntArray) -> Mask:
-    """Whether each group is a slope, a label of few levels, or a stated interaction's lowest."""
-    order, sizes = np.count_nonzero(groups, axis=1), space.prior.count_terms(groups)
+def first_order_terms(space: TermSpace, specification: Specification, blocks: IntArray) -> Mask:
+    """Whether each block is a slope, a label of few levels, or a stated interaction's lowest."""
+    order, sizes = np.count_nonzero(blocks, axis=1), space.prior.count_terms(blocks)
     is_lowest = np.where(
         order == 1,
-        groups.sum(axis=1) <= MISSING,
-        find_terms(specification.required(space), groups) >= 0,
+        blocks.sum(axis=1) <= MISSING,
+        find_terms(specification.required(space), blocks) >= 0,
     )
     return np.asarray(is_lowest & (sizes < constants.FEW_LEVELS))
