@@ -163,7 +163,8 @@ def _under_same_prior(fit: Fit) -> Fit:
 
 def grow_leader(first: Fit) -> Fit:
     """The first style's fit. A peak that early rounds missed is no reason to go on winsorising."""
-    fit = grow(first, constants.SAMPLE_TERMS)
+    # Under a link, a prior that was learnt only roughly shrinks the slopes in the tails.
+    fit = grow(first, constants.SAMPLE_TERMS, not first.setup.likelihood.link.is_identity)
     if fit.bound == np.inf or (plain := _under_same_prior(fit)).has_heavy_tails:
         return fit
     return grow(plain.on(data=fit.setup.data), constants.SAMPLE_TERMS, is_stale=True)

@@ -15,10 +15,12 @@ from scipy import sparse
 
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
+from ..inference.links import Softmax
 from ..linalg.moments import NormalEquations
 from .block_cholesky import Matrix
 from .equations import Data, Step, Working, parameter_columns
 from .expectation_propagation import tilted_rule, tilted_sites
+from .likelihoods.base import Likelihood
 from .random_effects import Elimination, Grouping, group_design
 from .serial import lag_correlations, time_steps, whiten
 from ..tensor import Expansion, design_matrix
@@ -77,6 +79,11 @@ class Dependence:
         """What the random effects add to the predictors of every row."""
         return np.asarray(self.Z @ self.effects) if self.effects.size else np.zeros(1)
 
+    def propagates(self, likelihood: Likelihood) -> bool:
+        """Whether the working response comes from expectation propagation: if y is discrete."""
+        is_discrete = likelihood.dispersion_range[0] > 0 and not likelihood.link.is_identity
+        return is_discrete and bool(self.groupings) and not isinstance(likelihood.link, Softmax)
+
     def with_groupings(self, groupings: Sequence[Grouping]) -> Self:
         """The same rows with these random effects, which are yet to be predicted."""
         Z = group_design(groupings, self.rows.points)
@@ -114,12 +121,7 @@ def working_responses(
         r, W = likelihood.working(rows.y, series)
         pairs = zip((series + r - step.level).T, W.T, strict=True)
         return [Working(z[:, None], own) for z, own in pairs]
-    if (
-        sites is None
-        or not dependence.eliminations
-        or likelihood.dispersion_range[0] == 0
-        or likelihood.link.is_identity
-    ):
+    if sites is None or not dependence.eliminations or not dependence.propagates(likelihood):
         return [step.working(rows.y, rows.weights, series, rows.offset)]
     [last], base = dependence.eliminations, step.level + rows.offset
     variance = last.inverse.squared_norms(dependence.Z @ last.factor)

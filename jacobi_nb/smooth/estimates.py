@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..core.arrays import Array, Points
-from ..inference.intervals import Uncertainty
+from ..inference.intervals import Uncertainty, narrow_root
 from . import constants
 from .cones import Cone, constrain
 from .fit_errors import FitErrors
@@ -117,6 +117,7 @@ def with_estimates(errors: FitErrors, output: int, error: Uncertainty) -> Smooth
             errors.root(output, roots, dofs),
             errors.series(output).coef + average.add_up(changes),
         )
+        root = narrow_root(root) if root.shape[1] > len(root) else root
         return Unshrunk(
             coef,
             root,

@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 import numpy as np
-from ..core.quadrature import normal_rule
-from .likelihoods.base import Likelihood
 from scipy.special import softmax
 
 from ..core.arrays import Array
+from ..core.quadrature import normal_rule
+from .likelihoods.base import Likelihood
 
 # %% auto #0
 __all__ = ['tilted_rule', 'tilted_sites']

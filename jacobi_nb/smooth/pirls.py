@@ -12,10 +12,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from .held_out import held_out_predictor, predictor_variance
-from .likelihoods.base import Likelihood
-from .prior_search import FLAT, PriorSearch, repeated_prior
-from .variance_search import Solution, free_share, learn_variances, solve_dependent
 
 from ..bayes.marginal_likelihood import Hyperprior, Optimum, Posterior
 from ..core.arrays import Array, IntArray
@@ -25,9 +21,13 @@ from . import constants
 from .cones import Cone, constrain
 from .dependent import Dependence, Sums, accumulate_dependent
 from .equations import Data, Step
+from .held_out import held_out_predictor, predictor_variance
+from .likelihoods.base import Likelihood
+from .prior_search import FLAT, PriorSearch, repeated_prior
 from .reweighting import next_step, step_length, winsorising_bound
 from .spaces import TermSpace
 from .stated_terms import Specification
+from .variance_search import Solution, free_share, learn_variances, solve_dependent
 from ..tensor import Expansion
 
 # %% auto #0
@@ -116,7 +116,8 @@ class Fit:
         """Each term's degrees of freedom, for each predictor that is free."""
         each = np.transpose([posterior.term_dof for posterior in self.optimum.state])
         each = each.reshape(len(self.indices), -1)
-        return np.asarray(each.mean(axis=1) / (free_share(each.shape[1]) if self.is_joint else 1))
+        share = free_share(each.shape[1]) if self.is_joint else 1
+        return np.asarray(np.minimum(each.mean(axis=1) / share, 1))
 
     @property
     def dof(self) -> float:
@@ -168,7 +169,7 @@ def _solve_step(
     return learn_variances([Sums(equations) for equations in each], (), search), setup, plain
 
 # %% ../../nbs/smooth/pirls.ipynb #abcac985
-_FREE_STEPS, _STEPS = 10, 60
+_EARLY_STEPS, _FREE_STEPS, _STEPS = 2, 12, 60
 
 after_step: ContextVar[Callable[[], object]] = ContextVar("after_step", default=object)
 """A function to call after every step, to show progress."""
@@ -216,11 +217,15 @@ def fit_terms(
     count = data.size - np.sum(own.offset == FLAT)
     search = PriorSearch(repeated_prior(prior, width), (count, 0, 0), tolerance, starts, rival)
     slack = 10 * (tolerance if tolerance < np.inf else 0.05) + coef.size / 200
-    slack = slack if prior.features.any() else 1e-8 if dependence is None else 1e-3
+    slack = slack if prior.features.any() else 1e-8
+    if dependence is not None and dependence.propagates(likelihood):
+        slack = 2e-5 * (50 + dependence.Z.shape[1])  # The variances creep up over many steps.
 
     for turn in range(_STEPS):
-        if turn == _FREE_STEPS:  # The prior and the working weights can chase each other for ever.
-            search.tolerance = np.inf
+        # Far from the fit, the working response would teach the prior the shape of the link. And
+        # late on, the prior and the working weights can chase each other for ever.
+        is_early = start is None and not likelihood.is_quadratic and turn < _EARLY_STEPS
+        search.tolerance = np.inf if is_early or turn >= _FREE_STEPS else tolerance
         search.noise = count, *likelihood.dispersion_range
         step = Step(bases, space.sources, indices, coef, likelihood, level, data.exposure, bound)
         solution, setup, plain = _solve_step(setup, step, table, search, noise)
@@ -243,6 +248,9 @@ def fit_terms(
             break
 
         before, now = now, likelihood.derivatives(data.y, eta)
+        if is_early:
+            search.starts = starts
+            continue
         small = noise * slack / data.size * data.weights.sum()
         length = (
             np.sum(data.weights @ (move * now.times(move)))
