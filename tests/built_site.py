@@ -13,7 +13,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tools.contents import lectures
-from tools.notebooks import ROOT, chapter_name, chapter_number, chapters
+from tools.notebooks import NOTEBOOKS, ROOT, chapter_name, chapter_number, chapters
+from tools.pages import documented_names
 
 SITE = ROOT / "_docs"
 WIDE, PHONE = 1280, 390
@@ -133,7 +134,8 @@ def test_a_wide_table_shows_every_column_on_a_phone(visit):
 
 
 def test_the_margin_names_methods_whole_and_without_their_class(visit):
-    page = visit("estimators/effect_methods.html")
+    (entry,) = (path for name, path in documented_names().items() if name.endswith("contrast"))
+    page = visit(f"{entry.relative_to(NOTEBOOKS).with_suffix('.html')}")
     assert "contrast" in page.locator("#TOC a").all_text_contents()
     assert page.locator("#TOC, #TOC a").evaluate_all(CLIPPED) == []
 

@@ -30,6 +30,11 @@ def _listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def _ordinal(number: str) -> str:
+    endings = {"1": "st", "2": "nd", "3": "rd"}
+    return number + endings.get(number, "th") if number.isdigit() else number
+
+
 def _work(entry: Entry) -> Work:
     people = entry.persons.get("author") or entry.persons["editor"]
     surnames = [_plain(" ".join(p.prelast_names + p.last_names)) for p in people]
@@ -45,7 +50,7 @@ def _work(entry: Entry) -> Work:
         field.get("series"),
         field["volume"] + issue if "volume" in field else field.get("number"),
         field.get("pages"),
-        "edition" in field and f"{field['edition']} edition",
+        "edition" in field and f"{_ordinal(field['edition'])} edition",
         *map(field.get, ["publisher", "institution", "school", "howpublished", "note"]),
         "eprint" in raw and f"[arXiv:{raw['eprint']}](https://arxiv.org/abs/{raw['eprint']})",
         "doi" in raw and f"[doi:{raw['doi']}](<https://doi.org/{raw['doi']}>)",

@@ -78,7 +78,8 @@ class Marker:
         attempt = Attempt(copy / page, lesson, self.exercises, solutions, secrets.randbits(64))
         solved = attempts.run(attempt, SECONDS_PER_EXERCISE)
         for k, outcome in enumerate(solved, 1):
-            if fault := outcome.error or outcome.failure:
+            test, fault = self.exercises[k - 1].hidden_test, outcome.error or outcome.failure
+            if fault := fault or (test and test.disagreement(outcome.values, outcome.values)):
                 raise RuntimeError(f"The solution of exercise {k} in {page.name} fails: {fault}")
         self.attempt = attempt._replace(solved=solved)
 
@@ -110,7 +111,8 @@ def _handed_in(files: list[Path], course: Course) -> tuple[list[Submission], lis
             found.append(course.recognise(path, path.name))
         except ValueError as cause:
             causes.append(str(cause))
-    return found, causes
+    # A damaged notebook is the likeliest cause of a missing chapter, so it is named first.
+    return found, sorted(causes, key=lambda cause: ".ipynb is damaged" not in cause)
 
 
 def mark(
@@ -173,7 +175,8 @@ def main() -> None:
         marks.append(row)
     if not marks:
         example = folder / "STUDENT" / chapters()[0].name
-        parser.error(f"found no chapter with an answer in it, such as {example}")
+        causes = [c for _, files in students(folder) for c in _handed_in(files, Course())[1]]
+        parser.error("; ".join([f"found no chapter with answers, such as {example}", *causes[:3]]))
     table, answers = write_table(marks, folder), write_answers(marks, folder)
     print(f"Wrote {table}. Read {answers}, and fill in the column hand_points.")
 

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tools.exercises import defined_names, split
-from tools.notebooks import TASK, Cell, Notebook, chapter_name, chapters, read
+from tools.notebooks import NOTEBOOKS, TASK, Cell, Notebook, chapter_name, chapters, read
 from tools.students import LINK, PROMPT, without_solutions
 
 WRITTEN_ANSWERS = "written_answers.ipynb"
+# Another notebook may share a cell or two with a chapter by chance. Its name is worth this many.
+_ENOUGH_CELLS = 3
 
 
 class Submission(NamedTuple):
@@ -72,7 +74,7 @@ def _own_cells(notebook: Notebook, chapter: Notebook) -> list[list[Cell]]:
 class Course:
     """The chapters, against which submissions are recognised."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path = NOTEBOOKS) -> None:
         self.notebooks = {page: read(source / page) for page in chapters(source)}
         self._texts = {page: set(map(_text, nb["cells"])) for page, nb in self.notebooks.items()}
 
@@ -80,7 +82,7 @@ class Course:
         """Raises ValueError, with the cause, unless the file is a copy of some chapter."""
         try:
             notebook = read(path)
-            texts = set(map(_text, notebook["cells"]))
+            texts = {_text(cell) for cell in notebook["cells"] if cell["cell_type"]}
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{name} is damaged, or is not a notebook") from None
         shared = {page: texts & self._texts[page] for page in self._texts}
@@ -89,10 +91,10 @@ class Course:
             # A cell that several chapters have, such as an import, says nothing.
             others = set().union(*(cells for other, cells in shared.items() if other != page))
             is_named = re.search(rf"\d_{chapter_name(page)}(?![a-z_])", path.name.lower())
-            return len(shared[page] - others) + 0.5 * bool(is_named)
+            return len(shared[page] - others) + _ENOUGH_CELLS * bool(is_named)
 
         page = max(self.notebooks, key=likeness)
-        if not likeness(page):
+        if likeness(page) < _ENOUGH_CELLS:
             raise ValueError(f"{name} has neither the cells nor the name of any chapter")
         return Submission(name, page, _own_cells(notebook, self.notebooks[page]))
 
