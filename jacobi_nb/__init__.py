@@ -28,7 +28,7 @@ from .core import limits as limits
 from .estimators.chaos_regression import ChaosRegressor
 from .estimators.classification import JacobiClassifier
 from .estimators.features import TensorFeatures
-from .estimators.loading import load
+from .schema.loading import load
 from .estimators.regression import JacobiRegressor, TensorRegressor
 from .estimators.shepard_regression import ShepardJacobiRegressor, ShepardRegressor
 from .estimators.smooth_classification import SmoothClassifier

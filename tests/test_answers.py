@@ -76,7 +76,9 @@ def test_intervals_nest_and_cover(model):
     assert np.all(np.diff(confidence) < np.diff(band)) and np.all(np.diff(confidence) > 0)
     assert 0.84 < share_held(prediction, NEW_Y) < 0.96 and share_held(band, truth(NEW)) > 0.9
     alone = [model.predict_interval(NEW[:1], 0.9, kind) for kind in ["simultaneous", "confidence"]]
-    assert_allclose(np.diff(alone[0]), np.diff(alone[1]) * model._model.error(0).band_inflation ** 0.5)
+    assert_allclose(
+        np.diff(alone[0]), np.diff(alone[1]) * model._model.error(0).band_inflation ** 0.5
+    )
 
 
 def test_the_table_of_terms_reproduces_predict(model):

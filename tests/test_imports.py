@@ -36,7 +36,9 @@ BELOW = {
     "inputs": ["linalg"],
     "reporting": ["inference", "inputs"],
     "answers": ["reporting", "smooth"],
-    "estimators": ["answers", "chaos"],
+    "saving": ["answers", "chaos"],
+    "estimators": ["saving"],
+    "schema": ["estimators"],
     "plots": ["estimators"],
 }
 

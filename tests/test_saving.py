@@ -3,12 +3,17 @@
 import copy
 import io
 import json
+import os
 import pickle
+import re
 import runpy
+import shutil
 import subprocess
 import sys
+import threading
 import zipfile
 from functools import cache
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,7 +28,8 @@ from sklearn.exceptions import NotFittedError
 
 import jacobi_nb as jn
 from jacobi_nb import plots
-from jacobi_nb.reporting.archive import RECORDS, VERSION
+from jacobi_nb.estimators.storable import Storable
+from jacobi_nb.saving.archive import RECORDS, VERSION
 from tools.saved_models import SAVED, answers, cases, queries, table
 
 CASES = {name: rest for name, *rest in cases()}
@@ -181,15 +187,88 @@ def test_the_files_of_every_release_give_their_answers(path):
         assert_allclose(np.ravel(found[key]).astype(float), expected, 1e-6, 1e-9, err_msg=key)
 
 
-def test_the_records_are_those_of_this_version_of_the_format():
-    folder = SAVED / f"version_{VERSION}"
-    assert {path.stem for path in folder.glob("*.zip")} == set(CASES)
-    estimators = {
-        record
-        for record in RECORDS.values()
-        if hasattr(record, "fit_transform") or hasattr(record, "predict")
-    }
+@pytest.mark.parametrize("path", COMMITTED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_the_files_of_every_release_can_be_saved_again(path, tmp_path):
+    rows = queries(model := jn.load(path))
+    expected = answers(model, rows)
+    for key, value in answers(reloaded(model, tmp_path), rows).items():
+        assert_array_equal(value, expected[key], key)
+
+
+def test_every_estimator_has_a_case():
+    estimators = {r.cls for r in RECORDS.values() if issubclass(r.cls, Storable)}
     assert estimators == {type(estimator) for estimator, _, _ in CASES.values()}
+
+
+def test_renaming_private_fields_changes_no_file(tmp_path):
+    """In a copy of the package, rename a class and three fields, and open every file."""
+    shutil.copytree(Path(jn.__file__).parent, tmp_path / "jacobi_nb")
+    fitted("smooth_shape").save(tmp_path / "new.zip")
+    names = {"cubics": "pieces", "_members": "_parts", "ColumnBasis": "Centred", "_model": "_fit_"}
+    for path in (tmp_path / "jacobi_nb").rglob("*.py"):
+        old = new = path.read_text("utf-8")
+        for name, other in names.items() if path.stem != "version_1" else ():
+            new = re.sub(rf"\b{name}\b", other + "renamed", new)
+        if new != old:
+            path.write_text(new, "utf-8")
+    code = (
+        "import sys, jacobi_nb as jn; models = [jn.load(path) for path in sys.argv[1:]]; "
+        "assert not hasattr(models[0], '_members'); print(models[0].members_['dof'].sum())"
+    )
+    command = [sys.executable, "-c", code, "new.zip", *COMMITTED]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert float(done.stdout) == fitted("smooth_shape").members_["dof"].sum()
+
+
+def test_a_file_does_not_depend_on_what_was_asked_before():
+    for name in ["smooth_counts", "chaos"]:
+        estimator, X, y = CASES[name]
+        answers(asked := fitted(name), queries(asked))
+        asked.save(one := io.BytesIO())
+        clone(estimator).fit(X, y).save(other := io.BytesIO())
+        assert one.getvalue() == other.getvalue()
+
+
+def test_file_objects_and_pipes_are_written_to(tmp_path):
+    model, X = fitted("jacobi"), CASES["jacobi"][1]
+    model.save(buffer := io.BytesIO())
+    assert_array_equal(jn.load(io.BytesIO(buffer.getvalue())).predict(X), model.predict(X))
+    model.to_python(source := io.BytesIO())
+    assert b"def predict(" in source.getvalue()
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(pipe := tmp_path / "pipe")
+        writer = threading.Thread(target=model.save, args=[pipe], daemon=True)
+        writer.start()
+        assert_array_equal(jn.load(pipe).predict(X), model.predict(X))
+        writer.join()
+        assert pipe.is_fifo()
+
+
+def test_a_place_that_cannot_be_written_to_is_named_and_left_alone(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent.model.zip"):
+        fitted("jacobi").save(tmp_path / "absent" / "model.zip")
+    (path := tmp_path / "model.zip").write_text("old")
+    for locked in [path, tmp_path]:
+        mode = locked.stat().st_mode
+        locked.chmod(0o500)
+        try:
+            if not os.access(locked, os.W_OK):  # An administrator may write anywhere.
+                with pytest.raises(PermissionError, match="model.zip"):
+                    fitted("jacobi").save(path)
+        finally:
+            locked.chmod(mode)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(not hasattr(stats, "Logistic"), reason="This SciPy has no such law.")
+def test_a_law_of_the_new_style_is_saved_and_asks_for_a_new_scipy(tmp_path, monkeypatch):
+    x = stats.logistic.ppf(np.linspace(0.02, 0.98, 12))[:, None]
+    model = jn.ChaosRegressor(stats.Logistic()).fit(x, x[:, 0] ** 2)
+    assert isinstance(reloaded(model, tmp_path).distributions, stats.Logistic)
+    monkeypatch.delattr(stats, "Logistic")
+    with pytest.raises(ValueError, match="upgrade SciPy"):
+        jn.load(tmp_path / "model.zip")
 
 
 @pytest.mark.filterwarnings("ignore::jacobi_nb.exceptions.ExtrapolationWarning")
@@ -251,10 +330,10 @@ def test_what_cannot_be_stored_is_named_and_leaves_the_old_file(tmp_path):
 
 def test_a_failure_while_writing_leaves_the_old_file(tmp_path, monkeypatch):
     def full_disk(*args, **kwargs):
-        raise OSError("No space left on device")
+        raise OSError(28, "No space left on device")
 
     (path := tmp_path / "model").write_text("old")
-    monkeypatch.setattr(np, "save", full_disk)
+    monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
         fitted("smooth").save(path)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]

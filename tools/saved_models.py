@@ -17,8 +17,7 @@ from sklearn.base import is_classifier
 
 import jacobi_nb as jn
 from jacobi_nb.estimators.series import SeriesModel
-from jacobi_nb.estimators.storable import Storable
-from jacobi_nb.reporting.archive import RECORDS, VERSION, field_names
+from jacobi_nb.saving.archive import RECORDS, VERSION
 
 SAVED = Path(__file__).parent.parent / "tests" / "saved"
 N_ROWS = 160
@@ -127,16 +126,8 @@ def queries(model: Any) -> pd.DataFrame:
 
 
 def schema() -> dict[str, list[str]]:
-    """The fields of each record; for an estimator, its private attributes too."""
-
-    def private(record: type) -> list[str]:
-        lists = [vars(base).get("_stored", ()) for base in record.__mro__]
-        return sorted({name for names in lists for name in names})
-
-    return {
-        tag: field_names(record) + (private(record) if issubclass(record, Storable) else [])
-        for tag, record in sorted(RECORDS.items())
-    }
+    """The stored names of each record."""
+    return {tag: sorted(record.attributes) for tag, record in sorted(RECORDS.items())}
 
 
 def main() -> None:

@@ -5,19 +5,19 @@
 # %% ../../nbs/answers/freezing.ipynb #4cbc650e
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
+
 from .effects import grid_of, is_linear, response_table, training_means
 from .model import Model
 from .sobol import cautions_of, marginal
 from .summaries import FEW_OUTPUTS, summary
-
 from ..inference.sensitivity import gram_root
 from ..reporting.effect_tables import is_ignored
 
 # %% auto #0
-__all__ = ['freeze']
+__all__ = ['freeze', 'forget']
 
 # %% ../../nbs/answers/freezing.ipynb #849f2f7a
 def freeze(model: Model) -> Model:
@@ -38,3 +38,12 @@ def freeze(model: Model) -> Model:
         if not model.is_classifier:
             cautions_of(model, k)
     return replace(model, training=None, errors=errors, marginals=marginals)
+
+# %% ../../nbs/answers/freezing.ipynb #ae8f1d14
+def forget(model: Model) -> Model:
+    """A copy without its `training`, or anything that was worked out from that."""
+    names = [field.name for field in fields(Model)]
+    later = names[names.index("training") :]
+    return type(model)(
+        **{f.name: getattr(model, f.name) for f in fields(model) if f.name not in later}
+    )

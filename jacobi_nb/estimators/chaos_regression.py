@@ -13,12 +13,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from ..answers.model import Model
-from ..answers.predictions import confidence_limits
-from ..answers.quantiles import quantiles_at
 from scipy.special import stdtrit
 from sklearn.base import MultiOutputMixin
 
+from ..answers.model import Model
+from ..answers.predictions import confidence_limits
+from ..answers.quantiles import quantiles_at
 from ..bases import Basis, check_extrapolation, extend
 from ..chaos.averaging import Member
 from ..chaos.choices import CHOICES
@@ -212,7 +212,6 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
 
     _model: SurrogateModel
     _keeps_rows = True
-    _stored = ("_projection", "_law", "_declared", "_held_out", "_noise_share", "_dof", "_unseen")
 
     def __init__(
         self,

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from ..answers.terms import term_names
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
+from ..answers.terms import term_names
 from ..bases import Basis, extend
 from ..core.arrays import Array
 from ..core.blocks import map_rows
@@ -33,8 +33,6 @@ class TensorFeatures(TransformerMixin, Storable):
     go on along their edge slope, since the fading of a trend depends on y. A fitted transformer has
     `bases_`, and `indices_`, which orders the output's columns.
     """
-
-    _stored = ("_extended",)
 
     def __init__(
         self,

@@ -12,9 +12,9 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
-
 from ..bases import Basis, BSpline, Jacobi
 from ..core.arrays import Array
 from ..core.limits import MAX_DEGREE
@@ -78,7 +78,6 @@ class LeastSquaresModel(SeriesModel):
     weighting: str
     _stream: Stream | None
     _holes: list[Array] | None = None
-    _stored = ("_stream", "_holes", "_caps")
 
     def _choose(
         self, request: Request, rows: Rows, sample: RowSample

@@ -5,13 +5,13 @@
 # %% ../../nbs/estimators/series.ipynb #5edbcdc1
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
+from ..saving.archive import Place, write_bytes
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jacobi_nb.answers import (
@@ -23,7 +23,7 @@ from jacobi_nb.answers import (
     summaries,
     terms,
 )
-from ..answers.freezing import freeze
+from ..answers.freezing import forget, freeze
 from ..answers.model import Model, Training
 from ..core.arrays import Array, IntArray
 from ..core.sampling import RowSample
@@ -33,7 +33,6 @@ from ..inference.intervals import Uncertainty
 from ..inputs import partitions
 from ..inputs.columns import Columns
 from ..inputs.validation import fitted_columns
-from ..reporting.archive import replacing
 from ..reporting.outputs import given_names
 from ..reporting.summary import Facts
 from ..tensor import Expansion
@@ -83,7 +82,6 @@ class SeriesModel(Storable):
     coef_: Array
     sample_: RowSample
     _model: Model
-    _stored: ClassVar[tuple[str, ...]] = ("_model",)
     _keeps_rows: ClassVar[bool] = False  # True for a model that is made of its rows
 
     summary = method(summaries.summary)
@@ -126,7 +124,7 @@ class SeriesModel(Storable):
         if "_model" not in state:
             return state
         if self._keeps_rows:
-            return state | {"_model": replace(self._model, training=None)}
+            return state | {"_model": forget(self._model)}
         if "certificate_" in state:
             state["certificate_"] = state["certificate_"].without_rows()
         state.pop("sample_", None)
@@ -137,15 +135,13 @@ class SeriesModel(Storable):
         if "_model" in state and self._keeps_rows:
             self._model = replace(self._model, training=self._training())
 
-    def to_python(self, path: str | os.PathLike[str]) -> None:
+    def to_python(self, path: Place) -> None:
         """Write a module that predicts as this model does, and needs NumPy alone.
 
         Its `predict(columns)` takes a dict of sequences, by column name (`"x0"`, `"x1"`, ... for a
         table that had none). A classifier's module also has `predict_proba`.
         """
-        source = python_source(fitted_model(self)).encode()
-        with replacing(path) as file:
-            file.write(source)
+        write_bytes(python_source(fitted_model(self)).encode(), path)
 
 
 class SeriesRegressor(RegressorMixin, SeriesModel):

@@ -145,8 +145,6 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
     The model is made of its training rows, so a saved file or a pickle holds them.
     """
 
-    _stored = ("_interpolant", "_range", "_labelled", "_labels")
-
     def __init__(
         self,
         power: float = 3,

@@ -132,8 +132,6 @@ _PERSISTENT = (
 class SmoothModel(SeriesModel):
     """What `SmoothRegressor` and `SmoothClassifier` have in common."""
 
-    _stored = ("_members",)
-
     def __init__(
         self,
         *,

@@ -5,14 +5,13 @@
 # %% ../../nbs/estimators/storable.ipynb #76a79914
 from __future__ import annotations
 
-import os
 from copy import deepcopy
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
+from ..saving.archive import RECORDS, Place, write_archive
 from sklearn.base import BaseEstimator
 
 from ..inputs.validation import fitted_columns
-from ..reporting.archive import write_archive
 
 # %% auto #0
 __all__ = ['Storable']
@@ -24,18 +23,20 @@ _OWN_STATE = ("_metadata_request", "_sklearn_output_config")
 class Storable(BaseEstimator):
     """An estimator that can be saved."""
 
-    _stored: ClassVar[tuple[str, ...]] = ("_sklearn_output_config",)
-
     @classmethod
-    def _is_stored(cls, name: str) -> bool:
-        is_public = name.endswith("_") and not name.startswith("_")
-        return is_public or any(name in vars(base).get("_stored", ()) for base in cls.__mro__)
+    def _private_names(cls) -> set[str]:
+        own = (record for record in RECORDS.values() if issubclass(cls, record.cls))
+        return {name for record in own for name in record.attributes.values()}
+
+    def _stored(self, state: dict[str, Any]) -> dict[str, Any]:
+        private = self._private_names() | {"_sklearn_output_config"}
+        return {k: v for k, v in state.items() if k in private or (k.endswith("_") and k[0] != "_")}
 
     def _fitted_state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if self._is_stored(name)}
+        return self._stored(vars(self))
 
     def _restore(self, state: dict[str, Any]) -> None:
-        if unknown := [name for name in state if not self._is_stored(name)]:
+        if unknown := sorted(state.keys() - self._stored(state)):
             raise ValueError(f"{type(self).__name__} has no attribute {unknown[0]}")
         self.__dict__.update(state)
 
@@ -63,8 +64,10 @@ class Storable(BaseEstimator):
                 setattr(twin, name, deepcopy(value, memo))
         return twin
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Place) -> None:
         """Write the fitted model to a file that `jacobi_nb.load` opens, in this release or later.
+
+        `path` may also be a file object that is open for writing bytes.
 
         It is a zip of JSON and arrays, with no code. It holds no training rows, except for the
         Shepard and surrogate models, which are made of them. A failure leaves an old file whole.

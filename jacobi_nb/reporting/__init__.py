@@ -1,1 +1,1 @@
-"""Frames, summaries, drawings and files."""
+"""Frames, summaries and drawings."""

@@ -1,0 +1,1 @@
+"""Writing a model to a file, or to a module of its own."""

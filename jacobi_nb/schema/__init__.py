@@ -1,0 +1,1 @@
+"""What a saved file holds, and how each version of it is opened."""
