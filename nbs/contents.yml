@@ -1,18 +1,19 @@
 # The order of the course and of the site. The sidebars, the syllabus's table and the slides are
-# made from it. A chapter is named by the number that begins its file's name; 12 includes 12a.
+# made from it. A chapter is named by the number that begins its file's name;
+# 12 includes 12a, unless 12a is named itself.
 lectures:
-  - {title: Orthogonal polynomials, question: "Why not powers of x?", core: [1]}
-  - {title: Tensor products, question: "How does a basis for one column serve for many?", core: [2, 3, 4]}
-  - {title: Least squares, question: "How do we fit, and at what degree?", core: [5, 6], optional: [17]}
-  - {title: Stability, question: "How many random points are enough?", core: [7], optional: [9]}
-  - {title: Risk, question: "How large is the error?", core: [10, 11]}
-  - {title: Rates, question: "Could any method do better?", core: [12], optional: [13]}
+  - {title: Bases, question: "How shall we write an unknown function?", core: [1, 2, 3]}
+  - {title: Least squares, question: "How do we fit, and at what degree?", core: [4, 5, 6], optional: [17]}
+  - {title: Stability and risk, question: "How many points, and how large an error?", core: [7, 10], optional: [9]}
+  - {title: Rates, question: "Could any method do better?", core: [11, 12], optional: [13]}
+  - {title: Adaptation, question: "Can a method adapt to what it is not told?", core: [12a, 12b, 12c]}
   - {title: Scattered data, question: "What if the points follow no known law?", core: [14, 15], optional: [16]}
-  - {title: Uncertainty, question: "How sure is the fit?", core: [19, 22], optional: [20, 21, 23]}
-  - {title: Smoothing, question: "Can the data choose the smoothness?", core: [24, 25], optional: [26]}
-  - {title: Many columns, question: "Which terms and interactions are needed?", core: [27, 28]}
-  - {title: Generalised models, question: "What changes for counts, classes and amounts?", core: [29, 30], optional: [31]}
-  - {title: Structured models, question: "How do we use what we know of the study?", core: [32, 33], optional: [34, 35]}
+  - {title: Uncertainty, question: "How sure is the fit?", core: [19, 20a, 22], optional: [20, 21]}
+  - {title: Smoothing, question: "Can the data choose the smoothness?", core: [24, 25, 25a]}
+  - {title: Many columns, question: "Which terms and interactions are needed?", core: [25b, 27, 28], optional: [26]}
+  - {title: Generalised models, question: "What changes for counts, classes and amounts?", core: [29, 30], optional: [23, 31]}
+  - {title: Structured models, question: "How do we use what we know of the study?", core: [32, 33]}
+  - {title: Time and shape, question: "What if the noise has a memory, or the curve a known shape?", core: [34, 35]}
   - {title: Sensitivity analysis, question: "Which inputs of a simulator matter?", core: [36, 37], optional: [42]}
   - {title: Surrogates, question: "What if there are more terms than runs?", core: [38, 39, 40], optional: [41, 43]}
 
