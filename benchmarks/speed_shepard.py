@@ -1,4 +1,4 @@
-"""Races for local Shepard interpolation."""
+"""Races for Shepard interpolation."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+from scipy.interpolate import RBFInterpolator
 from sklearn.neighbors import KNeighborsRegressor
 
+from benchmarks.scattered_cases import draw_function
 from benchmarks.speed_series import draw
 from benchmarks.timing import Job, Race
 from jacobi_nb import ShepardRegressor
@@ -33,4 +36,30 @@ def local_races() -> Iterator[Race]:
         yield local_race(1_000_000, d, n_queries)
 
 
-JOBS = {"shepard": Job("Local Shepard: fit and predict", 1.5, local_races)}
+def automatic_race(n: int, d: int, n_queries: int, neighbors: int = 50) -> Race:
+    rng = np.random.default_rng([n, d])
+    f, X, queries = draw_function("bumps", d, rng), rng.random((n, d)), rng.random((n_queries, d))
+    y, truth = f(X), f(queries)
+    return Race(
+        f"d = {d}, {n_queries:,} queries",
+        n,
+        lambda: ShepardRegressor().fit(X, y).predict(queries),
+        {
+            f"RBFInterpolator, {neighbors} neighbours": lambda: RBFInterpolator(
+                X, y, neighbors=neighbors
+            )(queries)
+        },
+        error=lambda values: float(np.mean((values - truth) ** 2) / truth.var()),
+    )
+
+
+def automatic_races() -> Iterator[Race]:
+    for n, d in [(20_000, 2), (20_000, 6), (100_000, 3), (1_000_000, 2)]:
+        yield automatic_race(n, d, n)
+    yield automatic_race(200_000, 2, 20_000)
+
+
+JOBS = {
+    "shepard": Job("Local Shepard: fit and predict", 1.5, local_races),
+    "interpolation": Job("ShepardRegressor(): fit and predict", 2, automatic_races),
+}

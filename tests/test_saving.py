@@ -34,6 +34,7 @@ from tools.saved_models import SAVED, answers, cases, queries, table
 
 CASES = {name: rest for name, *rest in cases()}
 MADE_OF_ROWS = ("shepard", "chaos")
+NOT_EXPORTED = ("features", "shepard", "shepard_automatic")
 COMMITTED = sorted(SAVED.glob("*/*.zip"))
 
 
@@ -94,7 +95,7 @@ def test_a_stored_model_holds_no_rows(name, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::jacobi_nb.exceptions.JacobiWarning")
-@pytest.mark.parametrize("name", [n for n in CASES if n not in ("features", "shepard")])
+@pytest.mark.parametrize("name", [n for n in CASES if n not in NOT_EXPORTED])
 def test_an_exported_module_predicts_as_the_model_does(name, tmp_path):
     model, (_, X, y) = fitted(name), CASES[name]
     module, spread = exported(model, tmp_path), 1 if is_classifier(model) else np.std(np.ravel(y))

@@ -151,7 +151,7 @@ def test_bad_settings_are_named(rng, model, cause):
         model.fit(rng.random((30, 2)), rng.random(30))
 
 
-@pytest.mark.parametrize("reach", [{}, {"radius": 0.6}], ids=str)
+@pytest.mark.parametrize("reach", [{}, {"power": 3}, {"radius": 0.6}], ids=str)
 def test_memory_does_not_grow_with_rows_times_queries(rng, reach):
     X = rng.random((20_000, 2))
     model = ShepardRegressor(**reach).fit(X, X[:, 0])
@@ -255,7 +255,7 @@ def test_a_metric_matches_the_formula_in_its_own_units(rng, metric, between, rea
     d = between(queries, X)
     R = np.sort(d, axis=1)[:, [6]] if "n_neighbors" in reach else reach.get("radius", np.inf)
     W = np.maximum(1 / d - 1 / R, 0) ** 3
-    predicted = ShepardRegressor(metric=metric, **reach).fit(X, y).predict(queries)
+    predicted = ShepardRegressor(3, metric=metric, **reach).fit(X, y).predict(queries)
     assert_allclose(predicted, W @ y / W.sum(axis=1), atol=1e-7)
 
 

@@ -57,6 +57,7 @@ def cases() -> Iterator[tuple[str, Any, pd.DataFrame, Any]]:
     yield "tensor", waves, numbers, y
     yield "features", jn.TensorFeatures(jn.Jacobi(1)), X, None
     yield "shepard", jn.ShepardRegressor(n_neighbors=8, order=1), X, y
+    yield "shepard_automatic", jn.ShepardRegressor(), X, y
     yield "shepard_jacobi", jn.ShepardJacobiRegressor(1, n_nodes=50, random_state=0), numbers, y
 
     yield "smooth", jn.SmoothRegressor(), T[["dose", "age", "arm", "weight"]], y

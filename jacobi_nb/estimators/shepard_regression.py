@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from math import comb, inf
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +18,7 @@ from ..bases import Jacobi
 from ..core.arrays import Array, IntArray
 from ..core.limits import check_count, check_positive
 from .regression import JacobiRegressor
+from .shepard_forms import NodalSplines, choose_form
 from .spaces import Request
 from .storable import Storable
 from ..inputs.columns import Columns
@@ -103,7 +105,7 @@ def _taylor_terms(columns: Columns, order: int, metric: str = "scaled") -> int:
 
 # %% ../../nbs/estimators/shepard_regression.ipynb #c5c45996
 class Interpolant(NamedTuple):
-    """What `ShepardRegressor` learns. `taylor` is None at order 0."""
+    """What `ShepardRegressor` learns. With neither `taylor` nor `splines`, it blends constants."""
 
     nodes: Nodes
     taylor: Array | None
@@ -111,9 +113,13 @@ class Interpolant(NamedTuple):
     power: float
     n_neighbors: int | None
     radius: float | None
+    scales: Array | float = 1.0
+    splines: NodalSplines | None = None
 
     def at(self, columns: Columns, points: Array) -> Array:
-        x = _coordinates(columns, points, self.metric)
+        x = _coordinates(columns, points, self.metric) * self.scales
+        if self.splines is not None:
+            return self.splines.blend(self.nodes, x, self.power, self.n_neighbors)
         if self.taylor is None:
             return shepard(self.nodes, x, self.power, self.n_neighbors, self.radius)
         return shepard_taylor(self.nodes, self.taylor, x, self.power, self.n_neighbors, self.radius)
@@ -123,35 +129,40 @@ _MAX_TAYLOR_TERMS = 250
 
 
 class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
-    """Shepard's inverse-distance interpolation: global, local, or with Taylor terms.
+    """Shepard's interpolation of scattered data, in the form that suits them best.
 
-    It passes through the data, or through their weighted mean where rows repeat. By default it
-    is global, and a prediction costs one distance for each training row. `n_neighbors` or
-    `radius` makes it local, which is faster and usually more accurate.
+    It is continuous, and passes through the data, or their weighted mean where rows repeat. By
+    default leave-one-out chooses what to blend: local polyharmonic splines, smoothing splines or
+    constants. `form_` then says which. Time and memory grow in proportion to the rows. A spline
+    can overshoot its neighbourhood's values by half their range, and levels off beyond the data.
 
-    - `power`: the weights fall as distance to this power. The global operator converges only if
-      it exceeds the number of columns.
+    Stating `power`, `n_neighbors`, `radius` or `order` gives the paper's inverse-distance
+    operator instead. It is global unless `n_neighbors` or `radius` makes it local.
+
+    - `power`: the weights fall as distance to this power, 3 if it is not stated. The global
+      operator converges only if it exceeds the number of columns.
     - `n_neighbors`: use only this many distinct points.
     - `radius`: use only points within this distance, in the unit of `metric`. With
       `n_neighbors`, both limits apply. Where no point is within reach, the nearest is used.
-    - `order`: 0, 1 or 2, the degree of the Taylor polynomial at each point. Order 0 stays within
-      the range of `y`. Higher orders are exact for polynomials of that degree and continue them
-      beyond the data, noise included. A polynomial may have up to 250 terms.
+    - `order`: 0 (if not stated), 1 or 2, the degree of the Taylor polynomial at each point. Order 0
+      stays within the range of `y`. Higher orders are exact for polynomials of that degree and
+      continue them beyond the data, noise included. A polynomial may have up to 250 terms.
     - `taylor_neighbors`: how many points each Taylor polynomial is fitted to; by default four
       for each of its terms. Noisy data need more.
-    - `metric`: `"scaled"` scales each column to its range. `"euclidean"` keeps the columns' own
-      units. `"haversine"` takes latitude and longitude in degrees, and measures in kilometres.
+    - `metric`: `"scaled"` scales each column to its range, and the automatic form may then shrink
+      those along which `y` bends least. `"euclidean"` keeps the columns' own units. `"haversine"`
+      takes latitude and longitude in degrees, and measures in kilometres.
 
     The model is made of its training rows, so a saved file or a pickle holds them.
     """
 
     def __init__(
         self,
-        power: float = 3,
+        power: float | None = None,
         *,
         n_neighbors: int | None = None,
         radius: float | None = None,
-        order: int = 0,
+        order: int | None = None,
         taylor_neighbors: int | None = None,
         metric: str = "scaled",
     ) -> None:
@@ -164,7 +175,7 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Store the data. `y` is (n,) or (n, outputs), and `sample_weight` counts repeats."""
+        """Interpolate. `y` is (n,) or (n, outputs), and `sample_weight` counts repeats."""
         rows = read_training(self, X, y, sample_weight, target="numbers")
         _check_metric(self.columns_, self.metric)
         if self.metric == "haversine":  # Every longitude is in the domain, however it is written.
@@ -184,11 +195,11 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
     def _fit_points(self, columns: Columns, points: Array, y: Array, weights: Array | None) -> Self:
         k, radius, metric = self.n_neighbors, self.radius, self.metric
         _check_metric(columns, metric)
-        power = check_positive("power", self.power)
+        power = 3.0 if self.power is None else check_positive("power", self.power)
         k = None if k is None else check_count("n_neighbors", k, 1)
         if radius is not None:
             radius = check_positive("radius", radius) / _unit(columns, metric)
-        order = check_count("order", self.order, high=2)
+        order = 0 if self.order is None else check_count("order", self.order, high=2)
         terms = _taylor_terms(columns, order, metric)
         if terms > _MAX_TAYLOR_TERMS:
             raise ValueError(
@@ -203,9 +214,15 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
         x = _coordinates(columns, points, metric)
         nodes = distinct_nodes(x, y, weights, on_sphere=metric == "haversine")
         taylor = taylor_coefficients(nodes, order, self.taylor_neighbors) if order else None
-        self._interpolant = Interpolant(nodes, taylor, metric, power, k, radius)
-        # At order 0, not even round-off may leave the range of y.
-        self._range = (-inf, inf) if order else (y.min(axis=0), y.max(axis=0))
+        found = Interpolant(nodes, taylor, metric, power, k, radius)
+        self.form_ = "as stated"
+        if all(value is None for value in (self.power, self.order, k, radius)):
+            form, scales, nodes, splines = choose_form(nodes, rescale=metric == "scaled")
+            found = Interpolant(nodes, None, metric, *form[2:], None, scales, splines)
+            self.form_ = str(form)
+        self._interpolant = found
+        # In a blend of constants, not even round-off may leave the range of y.
+        self._range = (-inf, inf) if order or found.splines else (y.min(axis=0), y.max(axis=0))
         self._labelled = np.array([column.kind == "category" for column in columns])
         labels = points[:, self._labelled]
         self._labels = np.unique(labels, axis=0) if labels.size else None
@@ -349,6 +366,7 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
         self.nodes_ = self.columns_.from_unit(nodes)
         self.jacobi_ = self._polynomial().fit(self.nodes_, step._predict_points(nodes))
         store_columns(self.jacobi_, self.columns_)  # It must read new rows as the data were read.
+        self.jacobi_._model = replace(self.jacobi_._model, columns=self.columns_)
         self.coef_, self.indices_ = self.jacobi_.coef_, self.jacobi_.indices_
         return self
 

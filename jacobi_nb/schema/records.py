@@ -24,6 +24,7 @@ from ..estimators.classification import JacobiClassifier
 from ..estimators.features import TensorFeatures
 from ..estimators.fitting import Stream
 from ..estimators.regression import JacobiRegressor, TensorRegressor
+from ..estimators.shepard_forms import NodalSplines
 from jacobi_nb.estimators.shepard_regression import (
     Interpolant,
     ShepardJacobiRegressor,
@@ -43,6 +44,7 @@ from jacobi_nb.inference import (
 )
 from ..inputs.columns import Column, Columns
 from ..least_squares import Triangle
+from ..linalg.polyharmonic import Splines
 from ..reporting.summary import Summary
 from ..reporting.sums import ResponseTable, TermMeans
 from ..saving.archive import RECORDS, Record
@@ -198,7 +200,11 @@ SCHEMA = {
     "certificate findings": Record(certificate.Findings, "spectrum overshoots relative_variance"),
     # Shepard's interpolant, which is made of its rows
     "nodes": Record(Nodes, "points values counts on_sphere"),
-    "interpolant": Record(Interpolant, "nodes taylor metric power n_neighbors radius"),
+    "interpolant": Record(
+        Interpolant, "nodes taylor metric power n_neighbors radius scales nodal_splines=splines"
+    ),
+    "nodal splines": Record(NodalSplines, "cells splines residuals"),
+    "polyharmonic splines": Record(Splines, "centres radii offsets degrees coefficients bounds"),
     # The surrogate, which is made of its rows too
     "rows": Record(
         RowSample,
