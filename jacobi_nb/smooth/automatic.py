@@ -60,7 +60,8 @@ def laplace_cost(fit: Fit) -> float:
     )
     noise = min(max(squares / problem.n, problem.least), problem.most)
     misfit = (problem.n * np.log(noise) + squares / noise) / 2
-    if problem.least == problem.most:  # Deviances under different parameters have different zeros.
+    # Deviances under different parameters have different zeros.
+    if likelihood.parameter and (problem.least == problem.most or likelihood.link.is_identity):
         exact = -likelihood.log_likelihood(data.y, fit.eta, data.weights) - deviance / 2 / noise
         misfit += exact * data.size / data.weights.sum() - problem.n * np.log(noise) / 2
     return float(fit.optimum.cost - sum(p.misfit for p in posteriors) + misfit)
@@ -205,9 +206,9 @@ def finish(fit: Fit, data: Data) -> Fit:
     )  # A fitted model must not hold the caller's table.
 
 # %% ../../nbs/smooth/automatic.ipynb #fab92d0e
-def in_style(leader: Fit, space: TermSpace, stated: Specification) -> Fit:
-    """A fit of the leader's rows, as they are, that starts afresh in another space."""
-    setup = leader.on(
+def in_style(first: Fit, space: TermSpace, stated: Specification) -> Fit:
+    """A fit of the rows as they are, which starts like the `first` but in another space."""
+    setup = first.on(
         space=space, specification=stated, theta=space.prior.centre, winsorises=False
     ).setup
     return grow(first_fit(setup), constants.SAMPLE_TERMS)
@@ -225,10 +226,10 @@ def fit_members(
     stated = leader.setup.specification
     # A warped basis may hold few curves that are convex in the column itself.
     if every_style or stated.curved or basis_matters(leader):
-        fits += [in_style(leader, space_of(style), stated) for style in STYLES[1:]]
+        fits += [in_style(first, space_of(style), stated) for style in STYLES[1:]]
     elif misfits_tails(leader):
         additive = stated if stated.interactions else replace(stated, max_order=1)
-        unwarped = in_style(leader, space_of(UNWARPED), additive)
+        unwarped = in_style(first, space_of(UNWARPED), additive)
         if not unwarped.has_heavy_tails or _predicts_far_better(unwarped, leader):
             fits.append(unwarped)
     if len(fits) > 1:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from .base import Derivatives, Likelihood
 
 from ...core.arrays import Array
 from ...core.weights import weighted_quantile
 from ...inference.links import Identity
+from .base import Derivatives, Likelihood
 
 # %% auto #0
 __all__ = ['Gaussian', 'Student']
@@ -48,12 +48,14 @@ class Student(Likelihood):
 
     name, link = "Student's t", Identity()
     scale: float = 1.0
+    least: float = 1e-150
 
     def for_data(
         self, y: Array, weights: Array, unit: float = 1.0, copies: Array | float = 1.0
     ) -> Self:
         low, high = (weighted_quantile(y, weights, level) for level in (0.01, 0.99))
-        return replace(self, scale=max(float(high - low or np.ptp(y)) / 3, 1e-150))
+        scale = max(float(high - low or np.ptp(y)) / 3, 1e-140)
+        return replace(self, scale=scale, least=1e-5 * scale)
 
     @property
     def parameter(self) -> str:
@@ -84,5 +86,5 @@ class Student(Likelihood):
     def adapted(self, y: Array, eta: Array, weights: Array, dof: float) -> Self:
         spare = max(1 - dof / float(weights.sum()), 0.1)
         typical = weighted_quantile(np.abs(y - eta), weights, 0.5) / 0.6745 / spare**0.5
-        scale = max(float(typical), self.scale / 3, 1e-150)
+        scale = max(float(typical), self.scale / 3, self.least)
         return self if scale > 0.85 * self.scale else replace(self, scale=scale)
