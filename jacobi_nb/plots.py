@@ -13,8 +13,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from .answers.effects import estimates, grid_of, training_means
-from .answers.residuals import Residuals, autocorrelation, read_marks, residuals
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, to_rgba_array
 from matplotlib.lines import Line2D
@@ -23,6 +21,8 @@ from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator
 from scipy.special import ndtri
 from sklearn.base import is_classifier
 
+from .answers.effects import estimates, grid_of, training_means
+from .answers.residuals import Residuals, autocorrelation, read_marks, residuals, scores_of
 from .core.arrays import Array
 from .core.limits import check_count
 from .core.sampling import spread_rows
@@ -399,9 +399,11 @@ def plot_residuals(
     """Three views of the leave-one-out errors, or of the errors at `X` and `y`; returns the axes.
 
     1. y against its prediction. For a classifier, the share of the class against its probability.
-    2. The errors against those predictions, or `against` a column, with their local means.
-    3. The errors, each over its standard deviation, against the quantiles of the normal law. For a
-       classifier, the probabilities given to the rows of the class and to the others.
+    2. The errors against those predictions, or `against` a column, with their local means. For
+       counts and amounts, whose errors are lopsided, these are the quantile residuals.
+    3. The quantile residuals against the quantiles of the normal law. They follow the diagonal if
+       the model's distribution of y is right. For a classifier, the probabilities given to the
+       rows of the class and to the others.
     """
     _require(model, SeriesModel, "SmoothRegressor or SmoothClassifier")
     [k], classifies = choose_outputs(model, output), is_classifier(model)
@@ -427,10 +429,15 @@ def plot_residuals(
     axes[0].set_xlabel(words)
     name_axis(axes[0].yaxis, f"share of {name}" if classifies else name, 28)
 
-    _draw_dots(axes[1], places, rows.errors, discrete)
-    _draw_local_means(axes[1], places, rows.errors, rows.weights, discrete)
+    heights, weights, what = rows.errors, rows.weights, "leave-one-out " * (X is None) + "error"
+    chosen, scores = (np.arange(0), heights) if classifies else scores_of(model._model, k, rows)
+    if not (classifies or model._model.link.is_identity):
+        places, heights, what = places[chosen], scores, "quantile residual"
+        weights = weights[chosen] / np.bincount(chosen)[chosen]
+    _draw_dots(axes[1], places, heights, discrete)
+    _draw_local_means(axes[1], places, heights, weights, discrete)
     axes[1].axhline(0, color="0.3", linewidth=0.8)
-    axes[1].set(xlabel=words, ylabel="leave-one-out error" if X is None else "error")
+    axes[1].set(xlabel=words, ylabel=what)
     if ruler is not None:
         ruler.label(axes[1].xaxis)
 
@@ -448,12 +455,10 @@ def plot_residuals(
         add_legend(axes[2], [Line2D([], [], color=c) for c in ("C1", "C0")], [name, "the rest"])
         axes[2].set(xlabel=words, ylabel="rows")
         return axes
-    with np.errstate(divide="ignore", invalid="ignore"):
-        scores = rows.errors / rows.std
-    scores = np.sort(scores[np.isfinite(scores)])
+    scores = np.sort(scores)
     axes[2].plot(ndtri((np.arange(len(scores)) + 0.5) / len(scores)), scores, ".", markersize=3)
     axes[2].axline((0, 0), slope=1, color="0.3", linewidth=0.8)
-    axes[2].set(xlabel="normal quantile", ylabel="error / standard deviation")
+    axes[2].set(xlabel="normal quantile", ylabel="quantile residual")
     return axes
 
 # %% ../nbs/reference/plots.ipynb #5eabed6d

@@ -180,3 +180,137 @@ def test_the_band_of_a_searched_degree_holds_the_whole_curve():
         low, high = model.predict_interval(x, 0.9, "simultaneous").T
         held += np.all((low < truth) & (truth < high))
     assert held >= 26
+
+
+def sales_with_events(rng):
+    X = np.column_stack([rng.random(1800), np.arange(1800) % 60 == 0])
+    return X, np.where(X[:, 1], 250, 10) * rng.normal(1, 0.1, 1800)
+
+
+@pytest.mark.parametrize("loss", ["squared", "gamma"])
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_large_values_that_a_column_explains_get_their_own_limits(loss, seed):
+    X, y = sales_with_events(np.random.default_rng(seed))
+    limits = SmoothRegressor(loss=loss).fit(X, y).predict_interval(X[:2], kind="prediction")
+    assert_allclose(limits, [[201, 299], [8.04, 11.96]], rtol=0.1)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "negative_binomial", "tweedie", "squared"])
+def test_extra_zeros_overrule_the_family(loss):
+    rng = np.random.default_rng(9)
+    x = rng.random((2000, 1))
+    y = rng.poisson(10 * np.exp(x[:, 0])) * (rng.random(2000) > 0.35)
+    model = SmoothRegressor(loss=loss).fit(x, y)
+    assert_allclose(model.predict_quantiles([[0.5]], [0.3, 0.5, 0.975]), [[0, 13, 24]], atol=1.5)
+    assert_allclose(model.predict_cdf([[0.1], [0.9]], 0), 0.35, atol=0.06)
+
+
+@pytest.mark.parametrize("x", [np.linspace(0, 1, 600), np.arange(600) % 2])
+def test_counts_with_too_little_spread_get_narrow_limits(x):
+    y = np.random.default_rng(10).binomial(20, 0.75, 600)
+    model = SmoothRegressor(loss="poisson").fit(x[:, None], y)
+    assert_allclose(model.predict_interval([[0.0]], kind="prediction"), [[11, 18]], atol=1)
+
+
+def test_the_share_of_zeros_follows_the_rows_and_not_tweedies_formula():
+    rng = np.random.default_rng(11)
+    x = rng.random((1500, 1))
+    has_any = rng.random(1500) < 0.5 + 0.45 * x[:, 0]
+    model = SmoothRegressor(loss="tweedie").fit(x, has_any * rng.gamma(6, mean_at(x)))
+    assert_allclose(model.predict_cdf(GRID, 0), 0.5 - 0.45 * GRID[:, 0], atol=0.07)
+
+
+@pytest.mark.parametrize("loss", ["squared", "robust", "gamma"])
+def test_no_quantile_passes_a_cap_at_which_rows_pile_up(loss):
+    rng = np.random.default_rng(12)
+    x = rng.random((1500, 1))
+    y, new = np.minimum(rng.normal(70 + 35 * x[:, 0], 8, (2, 1500)), 100)
+    model = SmoothRegressor(loss=loss).fit(x, y)
+    assert model.predict_quantiles(x, 0.999).max() == 100
+    assert 1 - model.predict_cdf(x, 99.999).mean() == pytest.approx(np.mean(new == 100), abs=0.04)
+    assert 0.92 < held(model.predict_interval(x, kind="prediction"), new) < 0.985
+
+
+def test_a_cell_of_zero_counts_has_a_small_upper_limit():
+    rng = np.random.default_rng(13)
+    X = pd.DataFrame({"x": rng.random(400), "kind": np.where(np.arange(400) < 6, "rare", "usual")})
+    y = rng.poisson(0.4, 400) * (X["kind"] == "usual")
+    model = SmoothRegressor(loss="poisson", linear="kind").fit(X, y)
+    assert model.predict_interval(X, kind="prediction").max() < 10
+
+
+GROUPED = {
+    "poisson": lambda rng, mean: rng.poisson(mean),
+    "negative_binomial": lambda rng, mean: rng.poisson(mean) * (rng.random(len(mean)) > 0.3),
+    "gamma": DRAWS["costs"],
+    "tweedie": DRAWS["claims"],
+    "squared": lambda rng, mean: np.log(mean) + rng.exponential(size=len(mean)),
+}
+
+
+@pytest.mark.parametrize("loss", GROUPED)
+def test_the_centiles_and_the_draws_of_a_new_group_hold(loss):
+    rng, effects = np.random.default_rng(14), stats.norm.ppf((np.arange(150) + 0.5) / 150)
+    X = pd.DataFrame({"x": rng.random(1500), "site": np.arange(1500) % 150})
+    model = SmoothRegressor(loss=loss, groups="site")
+    model.fit(X, GROUPED[loss](rng, 33 * np.exp(effects[X["site"]])))
+    new, levels = pd.DataFrame({"x": [0.5], "site": [-1]}), np.array([0.4, 0.5, 0.9, 0.975])
+    quantiles = model.predict_quantiles(new, levels)
+    truth = GROUPED[loss](rng, 33 * rng.lognormal(size=20_000))
+    for values, slack in (truth, 0.08), (model.sample_y(new, 4000, 0)[0], 0.05):
+        shares = np.mean(values[:, None] <= quantiles, axis=0)
+        assert np.all(np.abs(shares - levels) < slack * np.sqrt(levels * (1 - levels)) + 0.01)
+
+
+@quick
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["squared", "robust", "poisson", "negative_binomial", "gamma", "tweedie"]),
+    st.sampled_from([30, 400]),
+    st.sampled_from(list(DRAWS)),
+    st.sampled_from([np.inf, 60.0]),
+)
+@pytest.mark.filterwarnings("ignore::jacobi_nb.JacobiWarning")
+def test_the_cdf_undoes_the_quantiles_and_counts_the_draws(seed, loss, n, kind, cap):
+    rng = np.random.default_rng(seed)
+    x = rng.random((n, 1))
+    y = np.minimum(DRAWS[kind](rng, mean_at(x)) + (loss == "gamma"), cap)
+    model = SmoothRegressor(loss=loss).fit(x, y)
+    draws = model.sample_y(GRID[::6], 2000, seed)
+    for level, quantile in zip(LEVELS, model.predict_quantiles(GRID[::6], LEVELS).T, strict=True):
+        below, at_most = (model.predict_cdf(GRID[::6], quantile + by) for by in (-1e-6, 1e-6))
+        assert np.all(below < level + 1e-3) and np.all(level - 1e-3 < at_most)
+        assert_allclose(np.mean(draws <= quantile[:, None] + 1e-6, axis=1), at_most, atol=0.06)
+
+
+@pytest.mark.parametrize("loss", ["squared", "poisson"])
+def test_the_limits_of_a_total_allow_for_the_error_of_the_fit(loss):
+    rng, covered = np.random.default_rng(15), []
+    for x in rng.random((40, 540, 1)):
+        y = rng.poisson(mean_at(x))
+        totals = SmoothRegressor(loss=loss).fit(x[:40], y[:40]).sample_y(x[40:], 100, rng).sum(0)
+        covered.append(np.quantile(totals, 0.05) < y[40:].sum() < np.quantile(totals, 0.95))
+    assert 0.75 < np.mean(covered) < 1
+
+
+def test_draws_have_the_shapes_of_a_gaussian_process_and_repeat_with_their_seed():
+    rng = np.random.default_rng(16)
+    x = rng.random((100, 1))
+    model = JacobiRegressor(2).fit(x, x + rng.normal(size=(100, 2)))
+    assert model.sample_y(GRID, 3, 0).shape == (25, 2, 3)
+    assert np.array_equal(model.sample_y(GRID, 3, 0), model.sample_y(GRID, 3, 0))
+    assert_allclose(model.predict_cdf(GRID, model.predict_quantiles(GRID, 0.2)[:, 0]), 0.2)
+    with pytest.raises(ValueError, match="1 outputs, but the model has 2"):
+        model.predict_cdf(GRID, GRID[:, 0])
+    with pytest.raises(ValueError, match="fewer n_samples"):
+        model.sample_y(GRID, 10**9)
+
+
+def test_only_a_question_about_a_new_y_learns_its_distribution():
+    rng = np.random.default_rng(17)
+    x = rng.random((300, 1))
+    model = SmoothRegressor().fit(x, rng.gamma(3, mean_at(x)))
+    model.contrast(0, 0.8, 0.2), model.summary(), model.predict_interval(x)
+    assert not model._model.predictives
+    model.predict_quantiles(x, 0.5)
+    assert model._model.predictives

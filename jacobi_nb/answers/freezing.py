@@ -37,6 +37,7 @@ def freeze(model: Model) -> Model:
         summary(model, k)
         if not model.is_classifier:
             cautions_of(model, k)
+            model.predictive(k)
     return replace(model, training=None, errors=errors, marginals=marginals)
 
 # %% ../../nbs/answers/freezing.ipynb #ae8f1d14

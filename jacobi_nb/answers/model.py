@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from ..inference.predictive import Predictive
 from numpy.typing import NDArray
 
 from .overshoots import OvershootCheck
@@ -38,11 +39,13 @@ _Value = TypeVar("_Value")
 class Training(NamedTuple):
     """A `sample` of the rows, and the way back to the fitting method. Neither is ever saved.
 
-    `uncertainty` gives the error of one output, and `facts` the method's part of a summary.
+    `uncertainty` gives the error of one output, `predictive` the distribution of a new y, and
+    `facts` the method's part of a summary.
     """
 
     sample: RowSample
     uncertainty: Callable[[Model, int], Uncertainty]
+    predictive: Callable[[Model, int], Predictive]
     facts: Callable[[list[int]], Facts]
 
 
@@ -66,13 +69,14 @@ class Model:
     target_names: Sequence[str] = ()
     classes: NDArray[Any] | None = None
     random_effects: Sequence[GroupEffects] = ()  # one for each output, or none
-    monotone: Sequence[tuple[int, int, Array]] = ()  # a column, its sign, and values that span it
+    monotone: dict[int, Array] = field(default_factory=dict)  # values that span each such column
     reported: Expansion | None = None  # the series in the user's bases, if those differ
     overshoot_check: OvershootCheck | None = None
     training: Training | None = None
 
     # Worked out from `training` when first needed; by output, and then by column.
     errors: dict[int, Uncertainty] = field(default_factory=dict)
+    predictives: dict[int, Predictive] = field(default_factory=dict)
     summaries: dict[int, Summary] = field(default_factory=dict)
     sobol_cautions: dict[int, list[str]] = field(default_factory=dict)
     grids: dict[int, Array] = field(default_factory=dict)
@@ -118,6 +122,13 @@ class Model:
             is_wide = error.root.shape[1] > len(error.root) and not error.is_joint
             self.errors[output] = replace(error, root=narrow_root(error.root)) if is_wide else error
         return self.errors[output]
+
+    def predictive(self, output: int) -> Predictive:
+        """The distribution of a new value of one output."""
+        if output not in self.predictives:
+            assert self.training is not None
+            self.predictives[output] = self.training.predictive(self, output)
+        return self.predictives[output]
 
     def read(self, X: Any) -> Points:
         """The points of the unit cube for a user's table."""

@@ -5,22 +5,31 @@
 # %% ../../nbs/answers/residuals.ipynb #f9120921
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from .model import Model
+from ..inference.centiles import one_by_one
+from ..inference.predictive import Query
 
-from ..core.arrays import Array
+from .model import Model
+from .quantiles import cdf_at, unseen_variances
+from ..core.arrays import Array, IntArray
 from ..core.weights import row_groups
+from ..inference.quantiles import quantile_residuals
 from ..inputs.validation import encode_classes, read_rows
 
 # %% auto #0
-__all__ = ['Residuals', 'read_marks', 'residuals', 'autocorrelation']
+__all__ = ['Residuals', 'read_marks', 'residuals', 'scores_of', 'autocorrelation']
 
 # %% ../../nbs/answers/residuals.ipynb #a70da65f
 class Residuals(NamedTuple):
-    """One output at some rows: y, the series, the mean, the error of prediction and its std."""
+    """One output at some rows: y, the series, the mean, and the error of prediction.
+
+    `variance` is that of the series which made the prediction, and `std` that error's deviation.
+    Each row stands for `counts` observations.
+    """
 
     points: Array
     y: Array
@@ -28,7 +37,9 @@ class Residuals(NamedTuple):
     values: Array
     mean: Array
     errors: Array
+    variance: Array
     std: Array
+    counts: Array
 
 
 def read_marks(model: Model, X: Any, y: Any) -> tuple[Array, Array]:
@@ -49,20 +60,33 @@ def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residu
     """The residuals of one output at the rows `X` and `y`, or else at the model's own."""
     if is_own := X is None and y is None:
         sample = model.rows("This plot", "pass them as X and y")
-        points, marks, weights = sample.points, sample.y, sample.weights
+        points, marks, weights, counts = sample.points, sample.y, sample.weights, sample.counts
     else:
         points, marks = read_marks(model, X, y)
-        weights = np.ones(len(points))
+        weights = counts = np.ones(len(points))
     series, error = model.values(points).reshape(marks.shape), model.error(output)
     values, mean, y = series[:, output], model.response(series)[:, output], marks[:, output]
-    variance = model.link.slope(values) ** 2 * model.variance(points, [output])[:, 0]
+    variance = model.variance(points, [output])[:, 0]
     errors = error.loo_residuals if is_own else y - mean
     if is_own:  # Without its own row, the fit's variance there grows as the residual does.
         with np.errstate(divide="ignore", invalid="ignore"):
             variance *= np.fmax(errors / (y - mean), 1)
     noise = mean * (1 - mean) if model.is_classifier else error.noise_variance(points, values)
-    std = np.sqrt(noise + variance)
-    return Residuals(points, y, weights, values, mean, errors, std)
+    std = np.sqrt(noise + variance * model.link.slope(values) ** 2)
+    return Residuals(points, y, weights, values, mean, errors, variance, std, counts)
+
+# %% ../../nbs/answers/residuals.ipynb #31168ced
+def scores_of(model: Model, output: int, rows: Residuals) -> tuple[IntArray, Array]:
+    """The positions of the rows that have a prediction, and their quantile residuals."""
+    chosen = one_by_one(rows.counts)
+    chosen = chosen[np.isfinite(rows.errors + rows.variance)[chosen]]
+    points, values, y = rows.points[chosen], rows.values[chosen], rows.y[chosen]
+    with np.errstate(divide="ignore", invalid="ignore"):  # A tiny mean may be lost in rounding.
+        shift = np.nan_to_num(model.link.apply(y - rows.errors[chosen]) - values, neginf=0)
+    unseen = unseen_variances(model, output, points)[0].sum(axis=0)
+    query = Query(points, values, rows.variance[chosen], unseen)
+    cdf = partial(cdf_at, model, output, query, shift=shift)
+    return chosen, quantile_residuals(cdf, y, np.random.default_rng(0))
 
 # %% ../../nbs/answers/residuals.ipynb #13d67189
 def autocorrelation(

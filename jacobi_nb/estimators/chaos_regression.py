@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from ..inference.predictive import Normal, Predictive, Query, location_scale
 from scipy.special import stdtrit
 from sklearn.base import MultiOutputMixin
 
@@ -55,7 +56,7 @@ from jacobi_nb.exceptions import (
     warn,
 )
 from ..inference.intervals import Constant, Uncertainty
-from ..inference.noise import fit_noise, location_scale
+from ..inference.noise import NoiseModel, fit_noise
 from ..inference.sensitivity import Forms, SobolTable, summarise
 from ..inputs.columns import learn_columns
 from ..inputs.labels import quote_some
@@ -167,9 +168,8 @@ def _spread(model: SurrogateModel, points: Points, levels: Array, noisy: bool) -
     values, variance = model.values_and_variance(points)
     reach = np.sqrt(variance)[:, None] * stdtrit(model.dof, levels[:, None])
     for k in model.outputs() if noisy else []:
-        noise = model.error(k).quantiles(
-            points, values[:, k], np.zeros(len(values)), np.append(levels, 0.5)
-        )
+        exact = Query(points, values[:, k], *np.zeros((2, len(values))))
+        noise = model.predictive(k).quantiles(exact, np.append(levels, 0.5))
         both = np.hypot(reach[..., k], noise[:, :-1] - noise[:, -1:])
         reach[..., k] = noise[:, -1:] - values[:, [k]] + np.sign(levels - 0.5) * both
     return model.per_output(np.clip(values[:, None] + reach, *model.surrogate.bounds))
@@ -351,7 +351,6 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         drivers = np.column_stack([points, model.output_series(output)(points)])
         is_label = [column.kind == "category" for column in self.columns_] + [False]
         noise = fit_noise(drivers, loo[known] ** 2 * share, share, is_label)
-        scores = loo[known] * np.sqrt(share / (noise(drivers) + 1e-300))
         root, squares = model.roots(output), model.output_series(output).coef ** 2
         # A projection may have many well-known terms, but they all come from these runs.
         known_shares = squares / (squares + np.sum(root**2, axis=1) + 1e-300)
@@ -360,11 +359,17 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             residual_dof=self._dof[output],
             term_dof=known_shares / max(1, known_shares.sum() / len(known)),
             loo_residuals=loo,
-            predictive=location_scale(
-                noise, scores, sample.counts[known], len(known), sample.y[:, output]
-            ),
+            noise=noise,
             extra=(Constant(self._projection.misfit[output]),),
         )
+
+    def _predictive(self, model: Model, output: int) -> Predictive:
+        noise, sample = model.error(output).noise, self.sample_
+        assert isinstance(noise, NoiseModel)
+        variance = noise.variance(sample.points, model.output_series(output)(sample.points))
+        share, loo = np.maximum(self._noise_share[:, output], 1e-30), self._held_out[:, output]
+        scores, runs = loo * np.sqrt(share / (variance + 1e-300)), np.count_nonzero(~np.isnan(loo))
+        return location_scale(Normal(noise), scores, sample.counts, runs, sample.y[:, output])
 
     def _facts(self, outputs: list[int]) -> Facts:
         """An average of interpolants has no likelihood to report."""

@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from ..bases import Basis
 from ..core.sampling import RowSample
 from .fitting import JacobiModel, LeastSquaresModel
-from .series import SeriesRegressor
+from .series import NoisyRegressor
 from .spaces import Request, bases_for_columns, periodic_columns
 from ..inputs.partitions import read_training_rows
 from ..inputs.rows import Rows
@@ -24,7 +24,7 @@ from ..inputs.validation import atomic
 __all__ = ['JacobiRegressor', 'TensorRegressor']
 
 # %% ../../nbs/estimators/regression.ipynb #5364b368
-class _LeastSquaresRegressor(MultiOutputMixin, SeriesRegressor, LeastSquaresModel):
+class _LeastSquaresRegressor(MultiOutputMixin, NoisyRegressor, LeastSquaresModel):
     def _read(self, X: Any, y: Any, sample_weight: Any, partial: bool) -> Rows:
         wrapped = periodic_columns(getattr(self, "basis", None))
         options = {"domain": self.domain, "wrapped": wrapped, "partial": partial}

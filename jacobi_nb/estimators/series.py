@@ -11,10 +11,12 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
-from ..saving.archive import Place, write_bytes
+from ..inference.centiles import least_squares_predictive
+from ..inference.predictive import Predictive
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jacobi_nb.answers import (
+    draws,
     effects,
     predictions,
     probabilities,
@@ -35,10 +37,11 @@ from ..inputs.columns import Columns
 from ..inputs.validation import fitted_columns
 from ..reporting.outputs import given_names
 from ..reporting.summary import Facts
+from ..saving.archive import Place, write_bytes
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['fitted_model', 'method', 'SeriesModel', 'SeriesRegressor', 'SeriesClassifier']
+__all__ = ['fitted_model', 'method', 'SeriesModel', 'SeriesRegressor', 'NoisyRegressor', 'SeriesClassifier']
 
 # %% ../../nbs/estimators/series.ipynb #f64298b7
 _Arguments = ParamSpec("_Arguments")
@@ -97,6 +100,11 @@ class SeriesModel(Storable):
         """The error of one output's series."""
         raise NotImplementedError
 
+    def _predictive(self, model: Model, output: int) -> Predictive:
+        """The distribution of a new value of one output."""
+        fit, sample = model.output_series(output), model.output_rows(output)
+        return least_squares_predictive(fit, model.error(output), sample)
+
     def _facts(self, outputs: list[int]) -> Facts:
         """Lines, numbers and notes for the summary of these outputs."""
         return Facts()
@@ -104,7 +112,7 @@ class SeriesModel(Storable):
     def _training(self) -> Training:
         state = copy(self)  # A later fit must not reach the model of this one.
         state.__dict__.pop("_model", None)
-        return Training(self.sample_, state._uncertainty, state._facts)
+        return Training(self.sample_, state._uncertainty, state._predictive, state._facts)
 
     def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
         """End a fit: record the `Model`, with any further `fields` of it."""
@@ -154,6 +162,13 @@ class SeriesRegressor(RegressorMixin, SeriesModel):
     sobol_indices = method(sobol.sobol_indices)
     mean_and_variance = method(sobol.mean_and_variance)
     score = partitions.score
+
+
+class NoisyRegressor(SeriesRegressor):
+    """The base of those that model a y with noise, and not a simulator."""
+
+    predict_cdf = method(quantiles.predict_cdf)
+    sample_y = method(draws.sample_y)
 
 
 class SeriesClassifier(ClassifierMixin, SeriesModel):

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from ..inference.predictive import Normal, Predictive
 from sklearn.utils import Tags
 from tqdm import tqdm
 
@@ -50,7 +51,7 @@ from ..smooth.estimates import with_estimates
 from ..smooth.fit_errors import FitErrors
 from ..smooth.likelihoods.base import Likelihood
 from ..smooth.pirls import after_step
-from ..smooth.predictive import distribution_of_y
+from ..smooth.predictive import Parametric, distribution_of_y, reference_of
 from ..smooth.shaped_fits import contradicted_shapes, shaped_groups
 from ..smooth.shapes import SHAPES
 from ..smooth.spaces import TermSpace
@@ -76,14 +77,10 @@ def _contradiction(name: str, shape: str) -> str:
     )
 
 # %% ../../nbs/estimators/smooth_fitting.ipynb #f3477409
-def _monotone_nodes(stated: Specification, points: Array) -> list[tuple[int, int, Array]]:
-    """Each monotone column, its sign, and values that span it in the direction in which y rises."""
-    even, found = np.linspace(0, 1, 13), []
-    for j, names in stated.shapes.items():
-        for sign in (sign for order, sign in map(SHAPES.__getitem__, names) if order == 1):
-            nodes = np.union1d(even, np.quantile(np.nan_to_num(points[:, j]), even))
-            found.append((j, sign, nodes[::sign].copy()))
-    return found
+def _monotone_nodes(stated: Specification, points: Array) -> dict[int, Array]:
+    """For each monotone column, three values that span it."""
+    monotone = (j for j, names in stated.shapes.items() if any(SHAPES[n][0] == 1 for n in names))
+    return {j: np.quantile(np.nan_to_num(points[:, j]), [0.05, 0.5, 0.95]) for j in monotone}
 
 # %% ../../nbs/estimators/smooth_fitting.ipynb #0328c011
 def _total(rows: Rows, unit: float, step: Step) -> NormalEquations:
@@ -292,8 +289,14 @@ class SmoothModel(SeriesModel):
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
         with one_blas_thread():
             error, *other = (with_estimates(e, output, e.uncertainty(output)) for e in self._errors)
-            error = replace(error, predictive=distribution_of_y(self._errors[0]))
+            error = replace(error, noise=reference_of(self._errors[0]))
         return error.with_estimates_of(*other) if other else error
+
+    def _predictive(self, model: Model, output: int) -> Predictive:
+        reference = model.error(output).noise
+        assert isinstance(reference, Parametric | Normal)
+        with one_blas_thread():
+            return distribution_of_y(self._errors[0], reference)
 
     def _facts(self, outputs: list[int]) -> Facts:
         averages = [errors.average for errors in self._errors]

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from .series import SeriesRegressor
+from .series import NoisyRegressor
 from .smooth_fitting import SmoothModel
 from ..inputs.validation import atomic
 from ..smooth.likelihoods.registry import LOSSES
@@ -19,7 +19,7 @@ from ..smooth.likelihoods.registry import LOSSES
 __all__ = ['SmoothRegressor']
 
 # %% ../../nbs/estimators/smooth_regression.ipynb #3f953dc3
-class SmoothRegressor(SeriesRegressor, SmoothModel):
+class SmoothRegressor(NoisyRegressor, SmoothModel):
     """A smooth function of a table, with the smoothness and the interactions chosen by the data.
 
     Columns may be numbers, labels, booleans, dates or durations, and may have missing values. An

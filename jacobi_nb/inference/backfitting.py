@@ -161,13 +161,19 @@ def backfit_log_mean(
     counts: Array,
     least_dispersion: float,
     margin: float = 0.0,
+    most: float = np.inf,
 ) -> Additive:
-    """The log mean of `sizes`, which are not all zero, and vary in proportion to their mean."""
+    """The log mean of `sizes`, which are not all zero, and vary in proportion to their mean.
+
+    No size counts for more than `most` times its mean.
+    """
 
     def working(values: Array) -> tuple[Array, Array]:
-        excess = sizes * np.exp(-values) - 1
+        excess = np.minimum(sizes * np.exp(-values), most) - 1
         weights = counts / max(np.average(excess**2, weights=counts), least_dispersion)
         return weights * excess, weights
 
-    start = np.log(np.average(sizes, weights=counts))
-    return backfit(covariates, working, np.full(len(sizes), start), margin)
+    mean = np.inf
+    for _ in range(8):
+        mean = np.average(np.minimum(sizes, most * mean), weights=counts)
+    return backfit(covariates, working, np.full(len(sizes), np.log(mean)), margin)

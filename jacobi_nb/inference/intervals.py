@@ -16,7 +16,7 @@ from ..core.limits import check_fraction
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['fit_variance', 't_multiplier', 'Predictive', 'FitStatistics', 'Constant', 'Uncertainty', 'squared_error', 'allow_for_omitted_terms', 'narrow_root']
+__all__ = ['fit_variance', 't_multiplier', 'Noise', 'FitStatistics', 'Constant', 'Uncertainty', 'squared_error', 'allow_for_omitted_terms', 'narrow_root']
 
 # %% ../../nbs/inference/19_intervals.ipynb #478f7001
 def fit_variance(fit: Expansion, root: Array, points: Points) -> Array:
@@ -50,14 +50,11 @@ from typing import NamedTuple, Protocol
 from ..core.sampling import RowSample
 
 # %% ../../nbs/inference/uncertainty_record.ipynb #d82a01a8
-class Predictive(Protocol):
-    """The distribution of a new y at points where the series has certain `values`."""
+class Noise(Protocol):
+    """The noise of a new y."""
 
     def variance(self, points: Points, values: Array) -> Array:
-        """The variance of y about its mean."""
-
-    def quantiles(self, points: Points, values: Array, variance: Array, levels: Array) -> Array:
-        """The (n, levels) quantiles of y, if the values have errors of this `variance`."""
+        """The variance of y about its mean, where the series has these `values`."""
 
 
 class FitStatistics(NamedTuple):
@@ -90,7 +87,7 @@ class Uncertainty:
     - `term_dof`: each term's share of the effective degrees of freedom.
     - `loo_residuals`: for each sampled training row, y less its prediction from the other rows;
       NaN where they cannot predict it. Nothing else here has an entry for each row.
-    - `predictive`: the distribution of a new y; a classifier has none.
+    - `noise`: the variance of a new y; a classifier has none.
     - `extra`: functions from points to further variances of the series, such as a squared bias.
     - `own_variance`: a function from points that replaces the variance which `root` gives.
     - `parts`: the (root, dof) of each part of the covariance that rests on few degrees of freedom.
@@ -102,7 +99,7 @@ class Uncertainty:
     residual_dof: float
     term_dof: Array
     loo_residuals: Array
-    predictive: Predictive | None = None
+    noise: Noise | None = None
     extra: tuple[Callable[[Points], Array], ...] = ()
     own_variance: Callable[[Points], Array] | None = None
     parts: tuple[tuple[Array, float], ...] = ()
@@ -112,13 +109,8 @@ class Uncertainty:
 
     def noise_variance(self, points: Points, values: Array) -> Array:
         """The variance of y about its mean, where the series has these `values`."""
-        assert self.predictive is not None
-        return self.predictive.variance(points, values)
-
-    def quantiles(self, points: Points, values: Array, variance: Array, levels: Array) -> Array:
-        """The (n, levels) quantiles of a new y, given the series and its `squared_error`."""
-        assert self.predictive is not None
-        return self.predictive.quantiles(points, values, variance, np.asarray(levels, float))
+        assert self.noise is not None
+        return self.noise.variance(points, values)
 
     def dof(self, design: Array) -> Array:
         """Satterthwaite's degrees of freedom for each row of `design` times the coefficients."""

@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from ..bases import Categorical
 from ..core.arrays import Array, Points
@@ -18,14 +18,12 @@ from ..core.blocks import row_blocks
 from ..core.sampling import RowSample, spread_rows
 from .backfitting import Additive, backfit_log_mean, bin_covariates
 from .intervals import Uncertainty, fit_variance
-from .links import Identity, Link
 from ..least_squares import Triangle
 from ..linalg.selection import leave_one_out
 from ..tensor import Expansion, design_blocks, design_matrix
 
 # %% auto #0
-__all__ = ['DEVIATES', 'sandwich_root', 'NoiseModel', 'fit_noise', 'non_normality', 'score_quantiles', 'LocationScale',
-           'location_scale', 'learn_loads', 'UnseenLabel', 'unseen_labels', 'least_squares_uncertainty']
+__all__ = ['sandwich_root', 'NoiseModel', 'fit_noise', 'learn_loads', 'UnseenLabel', 'unseen_labels', 'least_squares_uncertainty']
 
 # %% ../../nbs/inference/20_noise.ipynb #8adc1d61
 def _matrix_power(symmetric: Array, power: float) -> Array:
@@ -116,65 +114,6 @@ def fit_noise(
     scale = mean * np.average(ratios, weights=counts)
     return NoiseModel(float(scale), max(dof, 2.0), shape, power, 4 * float(squares.max()))
 
-# %% ../../nbs/inference/20_noise.ipynb #ef358855
-DEVIATES = np.linspace(-8, 8, 321)
-_TRUSTED_TAIL = 5  # scores beyond a quantile
-
-
-def non_normality(scores: Array, counts: Array) -> float:
-    """From 0 to 1: how clearly the scores' first four moments differ from the normal's."""
-    hermite = np.polynomial.hermite_e.hermevander(scores.clip(-1e6, 1e6), 4)[:, 1:]
-    statistic = (counts @ hermite) ** 2 @ [1, 1 / 2, 1 / 6, 1 / 24] / counts.sum()
-    return float(1 - 6 / max(statistic, 6))
-
-
-def score_quantiles(scores: Array, counts: Array, dof: float) -> Array:
-    """The quantiles of a new score, at the levels whose normal quantiles are `DEVIATES`.
-
-    `scores` are leave-one-out errors over their standard deviations, NaN where there is none.
-    Each stands for `counts` observations.
-    """
-    tails = ndtr(-np.abs(DEVIATES))
-    student = -np.sign(DEVIATES) * stdtrit(min(dof, 1e9), tails)
-    order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
-    order = order[np.isfinite(scores[order])]
-    if not len(order):
-        return np.asarray(student)
-    scores, counts, n = scores[order], counts[order], counts[order].sum()
-    ranks = (np.cumsum(counts) + (1 - counts) / 2)[:, None]
-    ranks = ranks + np.maximum(counts - 1, 0)[:, None] * [-0.5, 0.5]
-    observed = np.interp((n + 1) * ndtr(DEVIATES), ranks.ravel(), np.repeat(scores, 2))
-    outer = np.where(DEVIATES * (observed - student) > 0, observed, student)
-    trust = np.clip(((n + 1) * tails - 1) / (_TRUSTED_TAIL - 1), 0, 1)
-    learnt = outer + trust * (observed - outer)
-    return np.sort(student + non_normality(scores, counts) * (learnt - student))
-
-# %% ../../nbs/inference/20_noise.ipynb #dc270262
-@dataclass(frozen=True, eq=False)
-class LocationScale:
-    """A new y is the fit plus a standard deviation times a score, and no less than `floor`."""
-
-    noise: NoiseModel
-    table: Array
-    floor: float
-    link: Link = field(default_factory=Identity)
-
-    def variance(self, points: Points, values: Array) -> Array:
-        return self.noise.variance(points, values)
-
-    def quantiles(self, points: Points, values: Array, variance: Array, levels: Array) -> Array:
-        spread = np.sqrt(self.variance(points, values) + variance * self.link.slope(values) ** 2)
-        scores = np.interp(ndtri(levels), DEVIATES, self.table)
-        limits: Array = self.link.inverse(values)[:, None] + spread[:, None] * scores
-        return np.maximum(limits, self.floor)
-
-
-def location_scale(
-    noise: NoiseModel, scores: Array, counts: Array, dof: float, y: Array
-) -> LocationScale:
-    """The distribution that leave-one-out `scores` suggest. It is negative only if `y` can be."""
-    return LocationScale(noise, score_quantiles(scores, counts, dof), -np.inf if y.min() < 0 else 0)
-
 # %% ../../nbs/inference/20_noise.ipynb #a7c41c2f
 def learn_loads(
     covariates: Array,
@@ -254,8 +193,6 @@ def least_squares_uncertainty(fit: Expansion, triangle: Triangle, sample: RowSam
         loads, dof, noise = sample.left_out * y.var(), 1.0, NoiseModel(float(y.var()), 1.0)
 
     root, term_dof = sandwich_root(fit, B, points, sample.weights, loads), np.ones(len(B))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        scores = loo / np.sqrt(noise(covariates) + fit_variance(fit, root, points) / free)
     if triangle.rank < len(B):
         unseen = linalg.null_space((B / np.linalg.norm(B, axis=0)).T)
         root, term_dof = np.hstack([root, y.std() * unseen]), 1 - np.sum(unseen**2, axis=1)
@@ -264,6 +201,6 @@ def least_squares_uncertainty(fit: Expansion, triangle: Triangle, sample: RowSam
         residual_dof=dof,
         term_dof=term_dof,
         loo_residuals=loo,
-        predictive=location_scale(noise, scores, sample.counts, noise.dof, y),
+        noise=noise,
         extra=unseen_labels(fit, root, points, is_label),
     )

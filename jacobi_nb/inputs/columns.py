@@ -258,7 +258,7 @@ class Columns:
         `"error"`, any row outside it is an error. Labels and NaNs that training never saw give
         one `UnseenLevelWarning`. `owner` names the model in messages.
         """
-        table = self._match(X, owner)
+        table = self.match(X, owner)
         slabs = self._encode(table)
         outside, unseen = self._compare(table, slabs, _EDGE if extrapolation == "error" else FAR)
         if outside and extrapolation == "error":
@@ -279,7 +279,7 @@ class Columns:
 
     def read_chunk(self, X: Any, owner: str = "Columns") -> ScaledPoints:
         """Return the points of further training rows, which must fit the domain and the levels."""
-        table = self._match(X, owner)
+        table = self.match(X, owner)
         slabs = self._encode(table)
         outside, unseen = self._compare(table, slabs, _EDGE)
         if outside:
@@ -295,7 +295,7 @@ class Columns:
 
     def in_domain(self, X: Any) -> NDArray[np.bool_]:
         """Tell which rows are inside the domain, with no label or NaN that training never saw."""
-        slabs = self._encode(self._match(X, "Columns"))
+        slabs = self._encode(self.match(X, "Columns"))
         inside = np.ones(len(slabs[0]), dtype=bool)
         for j, column in enumerate(self):
             if column.role == "group":
@@ -316,7 +316,7 @@ class Columns:
                 values[j] = pd.Categorical(values[j], categories=column.levels)
         return pd.DataFrame(dict(zip(self.keys or range(len(self)), values, strict=True)))
 
-    def _match(self, X: Any, owner: str) -> Table:
+    def match(self, X: Any, owner: str) -> Table:
         """Put the columns of `X` in the order of training."""
         table = read_table(X, numeric=self._plain)
         if self.keys is not None and table.keys is not None and table.keys != self.keys:

@@ -40,6 +40,7 @@ from jacobi_nb.inference import (
     laws,
     links,
     noise,
+    predictive,
     quantiles,
 )
 from ..inputs.columns import Column, Columns
@@ -52,12 +53,12 @@ from jacobi_nb.smooth import (
     column_bases,
     estimates,
     group_predictions,
-    predictive,
     random_effects,
     shapes,
     warps,
 )
 from ..smooth.likelihoods import amounts, classes, counts, normal
+from ..smooth.predictive import Parametric
 from ..tensor import Expansion
 
 # %% auto #0
@@ -68,11 +69,11 @@ _LEAST_SQUARES = "model=_model stream=_stream holes=_holes degree_note=_caps"
 _MODEL = (
     "estimator=name columns series extrapolation link bound target_names classes "
     "random_effects monotone reported_series=reported overshoot_check -training "
-    "uncertainties=errors summaries sobol_cautions grids "
+    "uncertainties=errors distributions=predictives summaries sobol_cautions grids "
     "partial_dependence=response_tables marginals term_means"
 )
 _ERROR = (
-    "covariance_factor=root residual_dof term_dof loo_residuals predictive "
+    "covariance_factor=root residual_dof term_dof loo_residuals noise "
     "added_variances=extra variance=own_variance variance_components=parts "
     "band_inflation statistics is_joint"
 )
@@ -141,7 +142,7 @@ SCHEMA = {
     "uncertainty": Record(intervals.Uncertainty, _ERROR),
     "penalised uncertainty": Record(
         estimates.SmoothUncertainty,
-        f"{_ERROR} unpenalised=unshrunk undersmoothed treatments few_groups",
+        f"{_ERROR} unpenalised=unshrunk undersmoothed treatments",
     ),
     "estimates": Record(
         estimates.Unshrunk,
@@ -158,17 +159,20 @@ SCHEMA = {
         "series=fit covariance_factor=root loadings sparse_factor=conditional "
         "dense_factor=dense random_effects=groups",
     ),
-    "few groups": Record(group_predictions.FewGroups, "groupings degrees_of_freedom=dofs"),
     # The distribution of a new y
     "variance function": Record(noise.NoiseModel, "scale dof shape power ceiling"),
-    "location and scale": Record(noise.LocationScale, "noise table floor link"),
     "piecewise linear": Record(backfitting.Curve, "column knots values=heights"),
     "additive function": Record(backfitting.Additive, "constant curves dof"),
-    "box-cox": Record(quantiles.BoxCox, "power unit"),
-    "residual distribution": Record(quantiles.Residuals, "log_scale table shift stretch skew"),
-    "centiles": Record(quantiles.Centiles, "noise link transform centre residuals zero floor"),
-    "centre": Record(quantiles.Centre, "series least low high"),
-    "family distribution": Record(predictive.FamilyDistribution, "family dispersion"),
+    "predictive distribution": Record(
+        predictive.Predictive, "reference calibration low high serial_noise=serial"
+    ),
+    "normal reference": Record(predictive.Normal, "noise link spread centre"),
+    "parametric reference": Record(Parametric, "family=likelihood dispersion"),
+    "box-cox": Record(predictive.BoxCox, "power unit"),
+    "centre": Record(predictive.Centre, "transform series least low high mean_series=fit box"),
+    "calibration": Record(quantiles.Calibration, "table shift stretch skew"),
+    "limit": Record(predictive.Limit, "value log_odds"),
+    "serial noise": Record(predictive.SerialNoise, "column series correlation=rho step"),
     "gaussian family": Record(normal.Gaussian),
     "student family": Record(normal.Student, "scale"),
     "bernoulli family": Record(classes.Bernoulli),

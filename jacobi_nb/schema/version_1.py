@@ -6,18 +6,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
+from ..core.arrays import Array
 from ..estimators.chaos_regression import SurrogateModel
-from ..inference.links import Identity
-from ..saving.archive import put_together
+from ..inference.links import Identity, Link
+from ..inference.noise import NoiseModel
+from ..inference.predictive import Centre, Limit, Normal, Predictive, tempered
+from ..inference.quantiles import Calibration, Increasing
+from ..saving.archive import RECORDS, Record, put_together
 from .records import SCHEMA
+from ..smooth.likelihoods.amounts import Tweedie
+from ..smooth.predictive import Parametric
+from ..smooth.tweedie import positive_cdf
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['build']
+__all__ = ['SteppedReference', 'build']
 
 # %% ../../nbs/schema/version_1.ipynb #440d497a
 _RENAMED = {
@@ -39,12 +50,12 @@ _RENAMED = {
     "uncertainty": (
         "uncertainty",
         "covariance_factor=root added_variances=extra variance=own_variance "
-        "variance_components=parts",
+        "variance_components=parts noise=predictive",
     ),
     "penalised uncertainty": (
         "penalised uncertainty",
         "covariance_factor=root added_variances=extra variance=own_variance "
-        "variance_components=parts unpenalised=unshrunk",
+        "variance_components=parts unpenalised=unshrunk noise=predictive",
     ),
     "unshrunk estimates": (
         "estimates",
@@ -58,7 +69,6 @@ _RENAMED = {
         "series=fit covariance_factor=root sparse_factor=conditional dense_factor=dense "
         "random_effects=groups",
     ),
-    "few groups": ("few groups", "degrees_of_freedom=dofs"),
     "noise model": ("variance function", ""),
     "curve": ("piecewise linear", "values=heights"),
     "response table": ("partial dependence", "grid=nodes"),
@@ -88,8 +98,68 @@ def _renamed(fields: dict[str, Any], changes: str) -> dict[str, Any]:
     new_names = {old: new for new, old in (pair.split("=") for pair in changes.split())}
     return {new_names.get(name, name): value for name, value in fields.items()}
 
+# %% ../../nbs/schema/version_1.ipynb #01af4a42
+def _tweedie_quantile(level: Array, mean: Array, variance: Array, power: float) -> Array:
+    """Its ratio to the mean, found by bisection on a lattice of log rates and interpolated."""
+    rate = np.clip(mean**2 / variance / (2 - power), 1e-12, 1e12)
+    (below, share), shape = np.divmod(np.log(rate) / 0.04, 1), (2 - power) / (power - 1)
+    pairs, position = np.unique(np.stack([below, below + 1]) + 1j * level, return_inverse=True)
+    rates, logs = np.exp(0.04 * pairs.real), np.full(len(pairs), -40.0)
+    for step in 40 / 2 ** np.arange(26):
+        positive = -np.expm1(-rates) * positive_cdf(np.exp(logs + step), rates, shape)
+        logs += step * (np.exp(-rates) + positive < pairs.imag)
+    low, high = np.exp(logs)[position].reshape(2, *rate.shape)
+    return np.where(level > np.exp(-rate), mean * (low + share * (high - low)), 0.0)
+
+
+class SteppedReference(Parametric):
+    """A likelihood's distribution, whose quantiles move the mean to allow for the fit's error."""
+
+    def at(self, covariates: Array, variance: Array, shift: Array | float) -> Increasing:
+        family, link, eta = self.likelihood, self.link, (covariates[:, -1] + shift)[:, None]
+        dispersion = self.dispersion(covariates)[:, None] + 1e-24
+        noise = np.log1p(dispersion * family.variance(eta) / link.slope(eta) ** 2)
+        step = np.sqrt(noise + tempered(variance)[:, None]) - np.sqrt(noise)
+
+        def y_of(score: Array) -> Array:
+            f = eta + score * step
+            given = ndtr(score), link.inverse(f), dispersion * family.variance(f)
+            if isinstance(family, Tweedie):
+                return _tweedie_quantile(*given, family.power)
+            return family.quantile(*given)
+
+        return Increasing(y_of, super().at(covariates, variance, shift).invert)
+
+
+RECORDS["stepped reference"] = Record(SteppedReference, "family=likelihood dispersion")
+
+
+def _centiles(
+    noise: NoiseModel,
+    link: Link,
+    transform: Any,
+    centre: Any,
+    residuals: Any,
+    zero: Any,
+    floor: float,
+) -> Predictive:
+    spread = NoiseModel(1.0, np.inf, residuals.pop("log_scale"), 2.0)
+    normal = Normal(noise, link, spread, centre and Centre(transform, **centre))
+    return Predictive(normal, Calibration(**residuals), Limit(floor, zero))
+
 # %% ../../nbs/schema/version_1.ipynb #13f11d07
-_CONVERTED: dict[str, Callable[..., Any]] = {}
+_CONVERTED: dict[str, Callable[..., Any]] = {
+    "location and scale": lambda noise, table, floor, link: Predictive(
+        Normal(noise, link), Calibration(table), Limit(floor)
+    ),
+    "family distribution": lambda family, dispersion: Predictive(
+        SteppedReference(family, dispersion), Calibration()
+    ),
+    "centiles": _centiles,
+    "residual distribution": dict,
+    "centre": dict,
+    "few groups": dict,
+}
 
 # %% ../../nbs/schema/version_1.ipynb #3069fd86
 def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
@@ -101,6 +171,7 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
     def by_position(kind: str) -> dict[int, Any]:
         return {key[1]: value for key, value in kept.items() if key[0] == kind}
 
+    errors, _ = by_position("error"), state.pop("_monotone", None)
     fields = {
         "name": type(estimator).__name__,
         "columns": state["columns_"],
@@ -111,8 +182,8 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         "target_names": names if len(names) == state["coef_"][0].size else [],
         "classes": state.get("classes_"),
         "random_effects": state.pop("_groups", ()),
-        "monotone": state.pop("_monotone", ()),
-        "errors": by_position("error"),
+        "errors": {k: replace(e, noise=e.noise and e.noise.reference) for k, e in errors.items()},
+        "predictives": {k: e.noise for k, e in errors.items() if e.noise},
         "summaries": by_position("summary"),
         "sobol_cautions": {
             k: [*kept["cautions"], poor or ""] for k, poor in by_position("poor fit").items()
@@ -139,7 +210,7 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
 
 def build(tag: str, parts: dict[str, dict[str, Any]]) -> Any:
     """What stands today for a record of version 1."""
-    fields = parts["fields"]
+    fields = {name: value for name, value in parts["fields"].items() if name != "few_groups"}
     if tag in _CONVERTED:
         return _CONVERTED[tag](**fields)
     if "fitted" not in parts:

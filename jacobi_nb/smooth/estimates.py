@@ -11,13 +11,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..core.arrays import Array, Points
+from ..core.arrays import Array
 from ..inference.intervals import Uncertainty, narrow_root
 from . import constants
 from .cones import Cone, constrain
 from .fit_errors import FitErrors
 from .flat_priors import unshrink
-from .group_predictions import FewGroups
 from .pirls import Fit
 from .stated_terms import first_order_terms
 
@@ -45,11 +44,6 @@ class SmoothUncertainty(Uncertainty):
     unshrunk: Unshrunk | None = None
     undersmoothed: Unshrunk | None = None
     treatments: tuple[int, ...] = ()
-    few_groups: FewGroups | None = None
-
-    def quantiles(self, points: Points, values: Array, variance: Array, levels: Array) -> Array:
-        more = 0.0 if self.few_groups is None else self.few_groups(points)
-        return super().quantiles(points, values, variance + more, levels)
 
     def with_estimates_of(self, other: Self) -> Self:
         """The same error of predictions, with the estimates of another fit on the same terms."""
@@ -126,10 +120,8 @@ def with_estimates(errors: FitErrors, output: int, error: Uncertainty) -> Smooth
             error.residual_dof,
         )
 
-    group_dofs = np.array([dof for _, dof in error.parts])
     return SmoothUncertainty(
         **{field.name: getattr(error, field.name) for field in fields(error)},
-        few_groups=FewGroups(errors.groups[0].groupings, group_dofs) if errors.groups else None,
         unshrunk=estimates(1.0),
         undersmoothed=estimates(constants.UNDERSMOOTHING) if treatments else None,
         treatments=treatments,

@@ -6,21 +6,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..core.arrays import Array, IntArray, Points
-from ..inference.intervals import t_multiplier
 from ..inference.links import Link
 from .block_cholesky import InverseRoot
 from .random_effects import Elimination, Grouping, group_design, slices
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['GroupEffects', 'GroupVariance', 'group_variance', 'FewGroups', 'between_groups']
+__all__ = ['GroupEffects', 'GroupVariance', 'group_variance', 'between_groups']
 
 # %% ../../nbs/smooth/group_predictions.ipynb #d6fe651f
 class GroupEffects(NamedTuple):
@@ -79,10 +78,20 @@ class GroupVariance:
     groups: GroupEffects
     dense: Array = field(default_factory=lambda: np.empty((0, 0)))
 
-    def __call__(self, points: Points) -> Array:
-        variance, size = np.empty(len(points)), len(self.loadings)
+    def _conditional_root(self) -> InverseRoot:
+        size = len(self.loadings)
         parts, k = sparse.csr_matrix(self.conditional, (size, size)), size - len(self.dense)
-        conditional = InverseRoot(parts[:, :k], parts[:, k:], self.dense, 0.0)
+        return InverseRoot(parts[:, :k], parts[:, k:], self.dense, 0.0)
+
+    def draw(self, points: Array, size: int, rng: np.random.Generator) -> Array:
+        """(n, size) draws of the error, to which a group that the fit has not seen adds nothing."""
+        shared = rng.standard_normal((self.root.shape[1], size))
+        own = self._conditional_root().times(rng.standard_normal((len(self.loadings), size)))
+        draws = group_design(self.groups.groupings, points) @ (own - self.loadings @ shared)
+        return np.asarray(draws + replace(self.fit, coef=self.root @ shared)(points))
+
+    def __call__(self, points: Points) -> Array:
+        variance, conditional = np.empty(len(points)), self._conditional_root()
         for rows, design in design_blocks(self.fit.bases, self.fit.indices, points):
             Z = group_design(self.groups.groupings, block := points[rows])
             variance[rows] = np.sum((design @ self.root - Z @ self.loadings) ** 2, axis=1)
@@ -105,22 +114,6 @@ def group_variance(
     both = sparse.hstack(parts, "csr") * np.sqrt(noise)
     arrays = both.data, both.indices, both.indptr
     return GroupVariance(fit, root, loadings, arrays, groups, dense)
-
-# %% ../../nbs/smooth/group_predictions.ipynb #d747c88f
-@dataclass(frozen=True, eq=False)
-class FewGroups:
-    """What a new y in an unseen group gains, because variances from few groups are uncertain.
-
-    It takes each grouping's 95% limits from the normal law's to Student's on its `dofs`.
-    """
-
-    groupings: tuple[Grouping, ...]
-    dofs: Array
-
-    def __call__(self, points: Points) -> Array:
-        gains = (t_multiplier(0.95, self.dofs) / t_multiplier(0.95, np.inf)) ** 2 - 1
-        unseen = GroupEffects(self.groupings, np.empty(0)).variances(points[:], only_unseen=True)
-        return gains @ unseen
 
 # %% ../../nbs/smooth/group_predictions.ipynb #2810d32d
 def between_groups(

@@ -21,7 +21,7 @@ from .random_effects import slices
 from .shapes import SHAPES, project
 
 # %% auto #0
-__all__ = ['lines_through', 'contradicted_shapes', 'shaped_groups', 'rising_limits']
+__all__ = ['lines_through', 'contradicted_shapes', 'shaped_groups']
 
 # %% ../../nbs/smooth/shaped_fits.ipynb #283b0cc2
 _LEVEL, _LEAST_PART, _NODES, _LINES = 1e-3, 0.01, 30, 12
@@ -91,21 +91,3 @@ def shaped_groups(average: Average, groups: GroupEffects) -> GroupEffects:
                 slopes = effects[part].reshape(g.n_groups, -1)[:, 1 + k]
                 slopes[:] = sign * np.maximum(sign * slopes, -room * g.scales[k] / sharing)
     return groups._replace(effects=effects)
-
-# %% ../../nbs/smooth/shaped_fits.ipynb #38f3c4c3
-_SLIGHT = 0.25
-
-
-def rising_limits(curves: Array, spread: Array) -> tuple[Array, Array]:
-    """The least and the most that each quantile may be in the cells that the nodes divide.
-
-    `curves` is (lines, nodes, levels), and `spread` the (lines, nodes) standard deviations of y.
-    """
-    above = np.maximum.accumulate(curves, axis=1)
-    below = np.minimum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
-    is_whole = (curves % 1 == 0).all(axis=1, keepdims=True)
-    middle = np.where(is_whole, (above + below) // 2, (above + below) / 2)
-    is_slight = (abs(middle - curves) <= _SLIGHT * spread[..., None]).all(axis=1, keepdims=True)
-    ends = np.full_like(curves[:, :1], np.inf)
-    least, most = np.hstack([-ends, middle]), np.hstack([middle, ends])
-    return np.where(is_slight, least, -np.inf), np.where(is_slight, most, np.inf)

@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-from .base import Derivatives, Likelihood
 from scipy import optimize, stats
-from scipy.special import gammaincinv
 
 from ...core.arrays import Array
 from ...inference.links import Log
-from ..tweedie import tweedie_log_density, tweedie_quantile
+from ..distributions import gamma_cdf, gamma_quantile
+from .base import Derivatives, Likelihood
+from ..tweedie import tweedie_cdf, tweedie_log_density, tweedie_quantile
 
 # %% auto #0
-__all__ = ['LogLinear', 'gamma_quantile', 'Gamma', 'Tweedie']
+__all__ = ['LogLinear', 'Gamma', 'Tweedie']
 
 # %% ../../../nbs/smooth/likelihoods/amounts.ipynb #5422a12c
 @dataclass(frozen=True)
@@ -35,12 +35,6 @@ class LogLinear(Likelihood):
         return float(np.log((y @ weights or 0.5) / weights.sum()))
 
 # %% ../../../nbs/smooth/likelihoods/amounts.ipynb #3f210051
-def gamma_quantile(level: float, mean: Array, variance: Array) -> Array:
-    """The quantile of the gamma law with each mean and variance."""
-    shape = np.minimum(mean**2 / variance, 1e15)
-    return np.asarray(mean * gammaincinv(shape, level) / shape)
-
-
 @dataclass(frozen=True)
 class Gamma(LogLinear):
     """Positive amounts whose standard deviation is in proportion to the mean."""
@@ -54,7 +48,10 @@ class Gamma(LogLinear):
     def states_distribution(self) -> bool:
         return True
 
-    def quantile(self, level: float, mean: Array, variance: Array) -> Array:
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        return gamma_cdf(y, mean, variance)
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
         return gamma_quantile(level, mean, variance)
 
     def loss(self, y: Array, eta: Array) -> Array:
@@ -106,7 +103,10 @@ class Tweedie(LogLinear):
     def states_distribution(self) -> bool:
         return True
 
-    def quantile(self, level: float, mean: Array, variance: Array) -> Array:
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        return tweedie_cdf(y, mean, variance, self.power)
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
         return tweedie_quantile(level, mean, variance, self.power)
 
     def loss(self, y: Array, eta: Array) -> Array:

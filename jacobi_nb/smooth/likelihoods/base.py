@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Points
 from ...inference.links import Link
 
 # %% auto #0
@@ -144,11 +144,19 @@ class Likelihood(ABC):
 
     @property
     def states_distribution(self) -> bool:
-        """Whether a new y follows `quantile`. If not, its distribution is learnt from residuals."""
+        """Whether it has a `cdf` and a `quantile`. If not, a new y starts from a normal law."""
         return False
 
-    def quantile(self, level: float, mean: Array, variance: Array) -> Array:
-        """The quantile of a y with each mean and variance, if it `states_distribution`."""
+    def at(self, points: Points) -> Self:
+        """The likelihood for these rows, with whatever it reads from them as (n, 1) arrays."""
+        return self
+
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        """The chance of at most each of the (n, k) `y`, given (n, 1) means and variances."""
+        raise NotImplementedError
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
+        """The least y at which `cdf` reaches each level."""
         raise NotImplementedError
 
     def working(self, y: Array, eta: Array) -> tuple[Array, Array]:

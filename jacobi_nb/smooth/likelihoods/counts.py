@@ -9,27 +9,18 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from .amounts import LogLinear, gamma_quantile
-from .base import Derivatives, floored
-from scipy import optimize, stats
+from scipy import optimize
 from scipy.special import gammaln, xlogy
 
 from ...core.arrays import Array
+from ..distributions import count_cdf, count_quantile
+from .amounts import LogLinear
+from .base import Derivatives, floored
 
 # %% auto #0
 __all__ = ['is_whole', 'Poisson', 'NegativeBinomial']
 
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #7247e0cf
-def _count_quantile(level: float, mean: Array, variance: Array) -> Array:
-    """The negative binomial's, which is Poisson's if the variance is no more than the mean."""
-    mean = np.maximum(mean, 1e-100)
-    variance = np.maximum(variance, mean / (1 - 1e-9))
-    result, small = np.round(gamma_quantile(level, mean, variance)), mean < 1e6
-    size, chance = mean**2 / (variance - mean), mean / variance
-    result[small] = stats.nbinom.ppf(level, size[small], chance[small])
-    return result
-
-
 def is_whole(values: Array) -> bool:
     """Whether these are whole numbers, but for the digits that a file may have dropped."""
     return bool(np.all(np.abs(values - values.round()) <= np.minimum(1e-4 * values, 1e-2)))
@@ -116,8 +107,11 @@ class Poisson(LogLinear):
         excess = copies @ ((events - mean) ** 2 - (1 - leverage) * events)
         return bool(events.max() <= 1 or excess < 2.33 * np.sqrt(2 * copies @ mean**2))
 
-    def quantile(self, level: float, mean: Array, variance: Array) -> Array:
-        return _count_quantile(level, mean, variance)
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        return count_cdf(y, mean, variance)
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
+        return count_quantile(level, mean, variance)
 
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #7c5c92b3
 _SETTLED = 0.1  # A parameter has settled when learning it again gains less log-likelihood.
@@ -149,8 +143,11 @@ class NegativeBinomial(LogLinear):
     def states_distribution(self) -> bool:
         return self.whole
 
-    def quantile(self, level: float, mean: Array, variance: Array) -> Array:
-        return _count_quantile(level, mean, variance)
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        return count_cdf(y, mean, variance)
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
+        return count_quantile(level, mean, variance)
 
     def loss(self, y: Array, eta: Array) -> Array:
         mean, theta = self.link.inverse(eta), self.theta
