@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from scipy import linalg, optimize
@@ -330,8 +330,7 @@ def learn_centiles(
 # %% ../../nbs/inference/centiles.ipynb #9f74b1ce
 def least_squares_predictive(fit: Expansion, error: Uncertainty, sample: RowSample) -> Predictive:
     """The distribution of a new y, for a `fit` and a `sample` with one output."""
-    noise, y, fitted = error.noise, sample.y[:, 0], fit(sample.points)
-    assert isinstance(noise, NoiseModel)
+    noise, y, fitted = cast(NoiseModel, error.noise), sample.y[:, 0], fit(sample.points)
     with np.errstate(divide="ignore", invalid="ignore"):
         growth = np.fmax(error.loo_residuals / (y - fitted), 1)
         variance = growth * fit_variance(fit, error.root, sample.points)
