@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..inference.predictive import Query, SerialNoise, middle_of, tempered
 from scipy.special import ndtr
 
 from .model import Model
@@ -19,6 +18,7 @@ from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.limits import check_count
 from ..inference.noise import UnseenLabel
+from ..inference.predictive import Query, SerialNoise, middle_of, tempered
 from ..inputs.tables import Table
 from ..least_squares import truncate
 from ..smooth.group_predictions import GroupVariance
@@ -31,7 +31,7 @@ __all__ = ['sample_y']
 def _label_codes(table: Table, column: int) -> IntArray:
     """A number for each row's label. A row that has none is on its own."""
     codes = pd.factorize(np.asarray(table.column(column), dtype=object))[0]
-    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    return np.asarray(np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes))
 
 
 def _shared_normals(codes: IntArray, shape: tuple[int, ...], rng: np.random.Generator) -> Array:

@@ -65,7 +65,7 @@ class Observed(NamedTuple):
     variance: Array
     counts: Array
 
-    def take(self, rows: Array | IntArray) -> Self:
+    def take(self, rows: IntArray) -> Self:
         return type(self)(*(part[rows] for part in self))
 
     def under(self, reference: Reference) -> Increasing:
@@ -101,7 +101,7 @@ def _log_odds(binned: Sequence[Binned], marks: Array, counts: Array, offset: Arr
 
 def _learn_limits(
     rows: Observed, is_label: Sequence[bool], values: Sequence[float], offsets: Sequence[Array]
-) -> list[Limit]:
+) -> tuple[Limit, Limit]:
     """Both limits. The chance of the upper is that among the rows which are not at the lower."""
     limits, counts = [], rows.counts
     for value, offset in zip(values, offsets, strict=True):
@@ -110,13 +110,14 @@ def _learn_limits(
             log_odds = _log_odds(bin_covariates(rows.covariates, is_label), marks, counts, offset)
         limits.append(Limit(value, log_odds))
         counts = counts * (1 - marks)
-    return limits
+    return limits[0], limits[1]
 
 
-def _inside(rows: Observed, low: float, high: float) -> Array | None:
-    """Which rows lie between the limits; None if those are too few to learn from."""
-    inside = (low < rows.y) & (rows.y < high)
-    return inside if rows.counts @ inside >= _FEWEST_INSIDE and np.ptp(rows.y[inside]) else None
+def _inside(rows: Observed, low: float, high: float) -> IntArray | None:
+    """The rows that lie between the limits; None if those are too few to learn from."""
+    inside = np.flatnonzero((low < rows.y) & (rows.y < high))
+    is_enough = rows.counts[inside].sum() >= _FEWEST_INSIDE and np.ptp(rows.y[inside])
+    return inside if is_enough else None
 
 # %% ../../nbs/inference/centiles.ipynb #347ed849
 _MOST_RESIDUALS, _CLEARLY_NOT_NORMAL = 20_000, 2 / 3
@@ -248,7 +249,7 @@ def _best_transform(ridge: Ridge, rows: Observed, binned: Sequence[Binned]) -> t
 def _with_own_centre(
     reference: Normal,
     rows: Observed,
-    inside: Array,
+    inside: IntArray,
     is_label: Sequence[bool],
     terms: Terms,
 ) -> tuple[Normal, Calibration, Array]:
@@ -323,7 +324,7 @@ def learn_centiles(
     if terms is None or (inside := _inside(rows, low, high)) is None:
         return plain
     own, calibration, centres = _with_own_centre(reference, rows, inside, is_label, terms)
-    ends = _learn_limits(rows, is_label, (low, high), np.zeros((2, len(inside))))
+    ends = _learn_limits(rows, is_label, (low, high), [np.zeros(len(mean))] * 2)
     models = [(plain, normal, mean), (Predictive(own, calibration, *ends), own, centres)]
     return _best(models, rows, rows.counts / np.sqrt(noise(rows.covariates)))
 

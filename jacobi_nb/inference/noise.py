@@ -106,7 +106,7 @@ def fit_noise(
     sizes, least = (np.sqrt(relative), np.pi / 2 - 1) if robust else (relative, 2.0)
     shape = backfit_log_mean(binned, sizes, counts, least, margin=1.5)
     if not shape.curves:
-        return NoiseModel(mean, 2 * n / _dispersion(relative, counts))
+        return NoiseModel(mean, max(2 * n / _dispersion(relative, counts), 2.0))
     logs = shape(covariates)
     power = _best_power(logs, relative, counts) if robust else 1.0
     ratios = relative * np.exp(-power * logs)

@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from scipy.special import boxcox, expit, inv_boxcox, logit, ndtr
 
-from ..core.arrays import Array, Points
+from ..core.arrays import Array, IntArray, Points
 from ..core.blocks import row_blocks
 from ..core.quadrature import normal_rule
 from .backfitting import Additive
@@ -282,7 +282,7 @@ class Predictive:
         covariates = np.column_stack([points, values])
         return self.chain(self.reference.at(covariates, variance, shift), covariates)
 
-    def _blocks(self, query: Query, shift: Array) -> Iterator[tuple[Array, Increasing]]:
+    def _blocks(self, query: Query, shift: Array) -> Iterator[tuple[IntArray, Increasing]]:
         """The numbers of a few rows at a time, and their distributions."""
         reference = self.reference
         # A normal effect and normal noise add up to a normal error, which needs no quadrature.

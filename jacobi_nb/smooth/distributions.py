@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import betainc, betaincinv, betaln, gammainc, gammaincinv
 
@@ -80,7 +81,7 @@ def proportion_quantile(level: Array, mean: Array, variance: Array) -> Array:
 _LONGEST_SUM = 256
 
 
-def _summed(mean: Array, variance: Array, trials: Array) -> tuple[Array, Array]:
+def _summed(mean: Array, variance: Array, trials: Array) -> tuple[Array, NDArray[np.bool_]]:
     """Pr(count <= k) for k = 0, 1, ... along a new last axis; and where that list is complete."""
     chance = _inside(mean / trials)
     excess = variance / (trials * chance * (1 - chance)) - 1
