@@ -36,8 +36,8 @@ BELOW = {
     "inputs": ["linalg"],
     "reporting": ["inference", "inputs"],
     "answers": ["reporting", "smooth"],
-    "saving": ["answers", "chaos"],
-    "estimators": ["saving"],
+    "saving": ["answers"],
+    "estimators": ["saving", "chaos"],
     "schema": ["estimators"],
     "plots": ["estimators"],
 }

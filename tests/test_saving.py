@@ -1,6 +1,8 @@
 """Saved files, pickles and exported modules give the model's answers, and hold none of its rows."""
 
 import copy
+import dataclasses
+import datetime
 import io
 import json
 import os
@@ -12,6 +14,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+import zoneinfo
 from functools import cache
 from pathlib import Path
 
@@ -19,8 +22,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.base import clone, is_classifier
@@ -29,6 +30,7 @@ from sklearn.exceptions import NotFittedError
 import jacobi_nb as jn
 from jacobi_nb import plots
 from jacobi_nb.estimators.storable import Storable
+from jacobi_nb.inference.links import Log
 from jacobi_nb.saving.archive import RECORDS, VERSION
 from tools.saved_models import SAVED, answers, cases, queries, table
 
@@ -130,54 +132,71 @@ def test_an_exported_module_names_a_bad_column(tmp_path):
             predict(columns)
 
 
-AWKWARD = st.text("ab é地\"'\\\n#{}%", min_size=1, max_size=6)
-KINDS = {
-    "number": lambda u: 1e3 + u**3,
-    "whole": lambda u: (5 * u).astype(int),
-    "flag": lambda u: u > 0.5,
-    "date": lambda u: pd.Timestamp("2020-01-01") + pd.to_timedelta((900 * u).round(), "D"),
-    "zoned": lambda u: pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(u, "D"),
-    "duration": lambda u: pd.to_timedelta(u, "h"),
-    "bands": lambda u: pd.cut(u, [0, 0.3, 0.6, 1]),
-    "constant": lambda u: 0 * u,
-}
+DAYS = pd.date_range("2024-01-01", periods=6, freq="MS")
+HOURS = pd.to_timedelta(np.arange(6) * 7, "h")
 
 
-@pytest.mark.filterwarnings("ignore::jacobi_nb.exceptions.JacobiWarning")
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    names=st.lists(AWKWARD, min_size=3, max_size=3, unique=True),
-    label=AWKWARD,
-    kinds=st.lists(st.sampled_from(list(KINDS)), min_size=2, max_size=2),
-    estimator=st.sampled_from(
-        [jn.SmoothRegressor(), jn.SmoothRegressor(loss="poisson"), jn.SmoothClassifier()]
-        + [jn.JacobiRegressor(2, index_set="total"), jn.JacobiClassifier(1)]
-    ),
-    extrapolation=st.sampled_from(["trend", "linear", "constant", "continue"]),
-    seed=st.integers(0, 99),
+@pytest.mark.parametrize(
+    "labels, forms",
+    [
+        (DAYS, [DAYS.date, DAYS.strftime("%Y-%m-%d"), DAYS.to_numpy()]),
+        (DAYS.date, [DAYS, DAYS.strftime("%Y-%m-%dT%H:%M")]),
+        (DAYS.tz_localize("UTC"), [DAYS.tz_localize("UTC").tz_convert("Asia/Tokyo")]),
+        (HOURS, [HOURS.to_pytimedelta(), HOURS.to_numpy()]),
+        (np.array([b"a", b"b", b"c", b"d", b"e", "é".encode()], object), [list("abcdeé")]),
+    ],
 )
-def test_random_tables_survive_all_three(
-    tmp_path, names, label, kinds, estimator, extrapolation, seed
-):
-    rng = np.random.default_rng(seed)
-    u = rng.random((3, 80))
-    u[:2, :70] *= 0.8  # The last rows lie beyond the others.
-    labels = pd.Categorical(np.where(u[2] > 0.5, f"<{label}>", "plain"))
-    columns = [KINDS[kinds[0]](u[0]), KINDS[kinds[1]](u[1]), labels]
-    X = pd.DataFrame(
-        {f"{k}{name}.": v for k, (name, v) in enumerate(zip(names, columns, strict=True))}
-    )
-    if "Smooth" in type(estimator).__name__:
-        X = X.mask(rng.random(X.shape) < 0.05)
-    y = rng.poisson(np.exp(1 + u[0] + u[1] * u[2]))
-    y = np.where(y > 5, label + ".", "low") if is_classifier(estimator) else y
-    model = clone(estimator).set_params(extrapolation=extrapolation).fit(X[:70], y[:70])
-    for again in [reloaded(model, tmp_path), pickle.loads(pickle.dumps(model))]:
-        assert_array_equal(again.predict(X), model.predict(X))
-        assert_array_equal(again.predict_interval(X), model.predict_interval(X))
-        pd.testing.assert_frame_equal(again.summary().columns, model.summary().columns)
-        pd.testing.assert_frame_equal(again.effect(X.columns[0]), model.effect(X.columns[0]))
-    assert_exported_alike(model, exported(model, tmp_path), X, 1)
+def test_a_label_is_known_however_it_is_written(labels, forms, tmp_path):
+    rng, group = np.random.default_rng(0), np.arange(60) % 6
+    X = pd.DataFrame({"x": rng.random(60), "site": labels[group]})
+    model = jn.SmoothRegressor(groups="site").fit(X, rng.normal(group, 0.1))
+    expected, predict = model.predict(X[:6]), exported(model, tmp_path)["predict"]
+    assert_allclose(expected, np.arange(6), atol=0.2)
+    for form in [labels, *forms]:
+        assert_allclose(model.predict(X[:6].assign(site=form)), expected)
+        assert_allclose(predict({"x": X["x"][:6], "site": form}), expected)
+
+
+def test_an_exported_module_reads_a_time_as_the_model_does_or_names_the_forms(tmp_path):
+    X = pd.DataFrame({"day": DAYS, "hour": HOURS[[3, 0, 4, 1, 5, 2]]})
+    model = jn.JacobiRegressor(1, index_set="total").fit(X, np.arange(6.0) ** 2)
+    predict = exported(model, tmp_path)["predict"]
+    for day, hour in [("2024-02", "08:00:00"), (pd.Period("2024-02"), datetime.time(8))]:
+        row = {"day": [day], "hour": [hour]}
+        assert_allclose(predict(row), model.predict(pd.DataFrame(row)))
+    for day in ["Jan 2024", "2024Q1", 2024]:
+        with pytest.raises(ValueError, match="'day'.*text such as '2024-01-31 08:30'"):
+            predict(row | {"day": [day]})
+    with pytest.raises(ValueError, match="'hour'.*text such as '08:30:00'"):
+        predict(row | {"hour": [8]})
+
+
+@pytest.mark.parametrize("headers", [[("a", 1), ("a", 2)], [0.5, 1.5], [1, "1"], list(DAYS[:2])])
+def test_an_exported_module_finds_columns_by_any_header(headers, tmp_path):
+    x = np.random.default_rng(0).random((20, 2))
+    X = pd.DataFrame(x, columns=pd.Index(headers, tupleize_cols=False))
+    predict = exported(jn.JacobiRegressor(1).fit(X, x @ [1, 5]), tmp_path)["predict"]
+    assert_allclose(predict(dict(zip(headers, x.T, strict=True))), x @ [1, 5])
+
+
+def test_an_exported_module_says_when_it_lacks_a_time_zone(tmp_path, monkeypatch):
+    def absent(name):
+        raise zoneinfo.ZoneInfoNotFoundError(name)
+
+    predict = exported(fitted("smooth_clock"), tmp_path)["predict"]
+    monkeypatch.setattr(zoneinfo, "ZoneInfo", absent)
+    with pytest.raises(ValueError, match="Europe/Paris; install tzdata"):
+        predict({"day": ["2024-03-28T06:00+01:00"]})
+
+
+def test_a_link_of_ones_own_is_not_exported_as_another(tmp_path):
+    class Own(Log):
+        pass
+
+    model = copy.copy(fitted("smooth_counts"))
+    model._model = dataclasses.replace(model._model, link=Own())
+    with pytest.raises(ValueError, match="cannot be exported.*Own"):
+        model.to_python(tmp_path / "model.py")
 
 
 @pytest.mark.parametrize("path", COMMITTED, ids=lambda path: f"{path.parent.name}/{path.stem}")

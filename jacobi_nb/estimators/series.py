@@ -11,8 +11,6 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
-from ..inference.centiles import least_squares_predictive
-from ..inference.predictive import Predictive
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jacobi_nb.answers import (
@@ -29,15 +27,17 @@ from ..answers.freezing import forget, freeze
 from ..answers.model import Model, Training
 from ..core.arrays import Array, IntArray
 from ..core.sampling import RowSample
-from .exporting import python_source
 from .storable import Storable
+from ..inference.centiles import least_squares_predictive
 from ..inference.intervals import Uncertainty
+from ..inference.predictive import Predictive
 from ..inputs import partitions
 from ..inputs.columns import Columns
 from ..inputs.validation import fitted_columns
 from ..reporting.outputs import given_names
 from ..reporting.summary import Facts
 from ..saving.archive import Place, write_bytes
+from ..saving.exporting import python_source
 from ..tensor import Expansion
 
 # %% auto #0

@@ -26,7 +26,7 @@ from jacobi_nb.inputs.column_options import (
     read_domains,
     read_periods,
 )
-from .labels import merge_slips, quote_some, refuse
+from .labels import merge_slips, quote_some, refuse, standard_spelling
 from .scaling import ScaledPoints, Slabs, column_extents, column_of
 from .surveys import Survey, judge_columns, survey_table
 from .tables import Table, as_array, read_table
@@ -166,7 +166,8 @@ class Column:
         return seconds
 
     def _spelling(self, label: Hashable) -> str:
-        return str(label) if self.declared else str(label).casefold()
+        text = standard_spelling(str(label))
+        return text if self.declared else text.casefold()
 
     @cached_property
     def _position_of(self) -> dict[Hashable, float]:

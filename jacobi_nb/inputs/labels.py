@@ -5,8 +5,10 @@
 # %% ../../nbs/inputs/labels.ipynb #1b0885e4
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 from numbers import Integral
@@ -18,8 +20,8 @@ import numpy as np
 from ..core.limits import MAX_LEVELS
 
 # %% auto #0
-__all__ = ['MONTH', 'quote_some', 'refuse', 'tidy_label', 'merge_slips', 'spelling_problem', 'describe_text', 'misread_problem',
-           'is_identifier', 'count_problem', 'class_problem']
+__all__ = ['MONTH', 'quote_some', 'refuse', 'tidy_label', 'clock_seconds', 'standard_spelling', 'merge_slips', 'spelling_problem',
+           'describe_text', 'misread_problem', 'is_identifier', 'count_problem', 'class_problem']
 
 # %% ../../nbs/inputs/labels.ipynb #643fdbc9
 def quote_some(values: Iterable[object], most: int = 3) -> str:
@@ -46,11 +48,28 @@ def tidy_label(label: Any) -> Hashable:
         return " ".join(label.split()) or None
     if isinstance(label, bytes):
         return tidy_label(label.decode(errors="backslashreplace"))
+    if isinstance(label, np.timedelta64):  # NumPy counts it among the integers.
+        return str(label.astype("timedelta64[us]").item())
     if isinstance(label, bool | np.bool_):
         return bool(label)
     if isinstance(label, int | Integral):
         return int(label)
     return float(label) if isinstance(label, float | np.floating | Decimal) else str(label)
+
+# %% ../../nbs/inputs/labels.ipynb #7aec4130
+def clock_seconds(text: str) -> float | None:
+    """The seconds in text such as "08:30:00" or "2 days 01:00:00", or `None` for other text."""
+    parts = re.fullmatch(r"(?:(-?\d+) days?,? \+?)?(\d\d?):([0-5]\d):([0-5]\d(?:\.\d+)?)", text)
+    return parts and float(np.array(parts.groups("0"), float) @ [86_400, 3600, 60, 1])
+
+
+def standard_spelling(text: str) -> str:
+    """One text for each instant or duration, however it was written. Other text is unchanged."""
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        with suppress(ValueError, OverflowError):
+            time = dt.datetime.fromisoformat(text)
+            return (time.astimezone(dt.UTC) if time.tzinfo else time).isoformat()
+    return text if (seconds := clock_seconds(text)) is None else f"{seconds}\ts"
 
 # %% ../../nbs/inputs/labels.ipynb #1e260a81
 _DECLARE = 'If these really are separate labels, declare so with .astype("category").'
