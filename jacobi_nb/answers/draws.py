@@ -83,10 +83,10 @@ _MOST_DRAWS = 200_000_000
 def _draws(
     model: Model, output: int, table: Table, points: Array, size: int, rng: np.random.Generator
 ) -> Array:
-    predictive, link, n = model.predictive(output), model.link, len(points)
+    predictive, link, n = model.predictive(output), model.link.at(points), len(points)
     values, unseen = model.values(points).reshape(n, -1), unseen_variances(model, output, points)[0]
     values, errors = values[:, output], _errors_of_fit(model, output, table, points, size, rng)
-    if not link.is_identity:
+    if link.has_ratios:
         known = np.maximum(model.variance(points, [output])[:, 0] - unseen.sum(axis=0), 1e-300)
         deviation = np.sqrt(np.log1p(tempered(known)))
         centre = middle_of(link, values, deviation) - values

@@ -215,7 +215,7 @@ def _slope_at(model: Model, average: Array, scale: str) -> Array | float:
 def _check_scale(model: Model, scale: str, level: float) -> None:
     check_choice("scale", scale, _SCALES)
     check_fraction("level", level)
-    if scale == "ratio" and model.link.is_identity:
+    if scale == "ratio" and not model.link.has_ratios:
         raise ValueError('scale="ratio" is for log rates or log odds, but this fit has no link.')
 
 

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
-from ..inference.predictive import Predictive
 from numpy.typing import NDArray
 
 from .overshoots import OvershootCheck
 from ..core.arrays import Array, Points
 from ..core.sampling import RowSample
+from ..inference.bounded_links import CumulativeLogit
 from ..inference.intervals import Uncertainty, narrow_root, squared_error
 from ..inference.links import Identity, Link
+from ..inference.predictive import Predictive
 from ..inputs.columns import Columns
 from ..inputs.partitions import is_partitioned, map_partitions
 from ..least_squares import truncate
@@ -90,6 +91,8 @@ class Model:
 
     @property
     def output_names(self) -> list[str]:
+        if isinstance(self.link, CumulativeLogit):
+            return [self.target_names[0] if self.target_names else "class"]
         return name_outputs(self.series.coef[0].size, self.target_names, self.classes)
 
     def outputs(self, output: int | str | None = None) -> list[int]:
@@ -184,14 +187,16 @@ class Model:
         """The mean of y or the probabilities, given values whose last axis holds any outputs."""
         if not self.is_classifier:
             return truncate(self.link.inverse(values), self.bound)
+        if isinstance(self.link, CumulativeLogit):
+            return self.link.probabilities(values[..., 0])[0]
         shares = self.unscaled_shares(values)
         if self.series.coef.ndim == 1:
             return np.minimum(shares, 1)
         return np.asarray(shares / shares.sum(-1, keepdims=True))
 
-    def response_slope(self, values: Array) -> Array:
+    def response_slope(self, values: Array, points: Points) -> Array:
         """The slope of each output's mean in its own series: zero where `bound` clips."""
-        return self.link.slope(values) * (np.abs(values) <= (self.bound or np.inf))
+        return self.link.at(points).slope(values) * (np.abs(values) <= (self.bound or np.inf))
 
     def per_output(self, values: Array) -> Array:
         """Drop the last axis, that of the outputs, if the model has only one."""

@@ -9,9 +9,9 @@ from functools import partial, singledispatch
 from typing import Any
 
 import numpy as np
+
 from .model import Model
 from .quantiles import predict_quantiles
-
 from ..core.arrays import Array, Points
 from ..core.limits import check_fraction
 from ..inference.bands import simultaneous_multiplier
@@ -27,7 +27,7 @@ __all__ = ['fitted_mean', 'predict', 'confidence_limits', 'predict_interval', 'g
 # %% ../../nbs/answers/predictions.ipynb #6d41c647
 def fitted_mean(model: Model, points: Points) -> Array:
     """The mean of y, with a warning if it overshoots."""
-    mean = truncate(model.link.inverse(model.values(points)), model.bound)
+    mean = truncate(model.link.at(points).inverse(model.values(points)), model.bound)
     if model.overshoot_check is not None:
         model.overshoot_check(model.series, points, mean)
     return mean
@@ -36,7 +36,9 @@ def fitted_mean(model: Model, points: Points) -> Array:
 def _mean_and_std(model: Model, points: Points) -> Array:
     values, variance = model.values_and_variance(points)
     # A clipped value is no surer for having been clipped, so the bound leaves the slope alone.
-    return np.hstack([model.response(values), np.sqrt(variance) * model.link.slope(values)])
+    link = model.link.at(points)
+    mean = truncate(link.inverse(values), model.bound)
+    return np.hstack([mean, np.sqrt(variance) * link.slope(values)])
 
 
 def predict(model: Model, X: Any, return_std: bool = False) -> Any:
@@ -68,7 +70,8 @@ def confidence_limits(
         else:
             variance[:, k] *= t_multiplier(level, dof) ** 2
     half = np.sqrt(variance)
-    return model.per_output(model.response(np.stack([values - half, values + half], axis=1)))
+    limits = model.link.at(points).inverse(np.stack([values - half, values + half], axis=1))
+    return model.per_output(truncate(limits, model.bound))
 
 
 def predict_interval(model: Model, X: Any, level: float = 0.95, kind: str = "confidence") -> Any:
@@ -93,7 +96,7 @@ def predict_interval(model: Model, X: Any, level: float = 0.95, kind: str = "con
 def _gradient(model: Model, points: Points) -> Array:
     slopes = model.gradient(points)
     if model.bound is not None or not model.link.is_identity:
-        slopes *= model.response_slope(model.values(points))[:, None]
+        slopes *= model.response_slope(model.values(points), points)[:, None]
     return model.in_user_units(slopes)
 
 

@@ -5,10 +5,12 @@
 # %% ../../nbs/answers/probabilities.ipynb #4a6334a3
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from ..inference.bounded_links import CumulativeLogit
 from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
@@ -37,17 +39,31 @@ def _with_covariances(model: Model, points: Points, variance: Array) -> Array:
     return np.where(np.eye(len(roots)), variance[:, None], joint)
 
 
+def _ordered_log_odds(
+    model: Model, link: CumulativeLogit, points: Points, f: Array, variance: Array
+) -> tuple[Array, Array]:
+    """The log odds of each ordered class against the rest, and their variances."""
+    fit, covariance, p = model.series, model.error(0).thresholds, link.probabilities(f)[0]
+    assert covariance is not None
+    of_terms, own = np.split(covariance, [len(fit.coef)])
+    cross = replace(fit, coef=of_terms)(points) if own.size else np.empty((len(f), 0))
+    p = p.clip(1e-150, _ALMOST_ONE)
+    return link.apply(p), link.probability_variance(f, variance, cross, own) / (p * (1 - p)) ** 2
+
+
 def _probability_limits(model: Model, points: Points, level: float) -> Array:
-    values, variance = model.values_and_variance(points)
+    (values, variance), link = model.values_and_variance(points), model.link
     if model.error(0).is_joint:
         variance = _with_covariances(model, points, variance)
-    variance = model.link.margin_variance(values, variance)
-    if model.series.coef.ndim > 1:
-        values = model.link.apply(np.minimum(model.response(values), _ALMOST_ONE))
+    variance = link.margin_variance(values, variance)
+    if isinstance(link, CumulativeLogit):
+        values, variance = _ordered_log_odds(model, link, points, values[:, 0], variance[:, 0])
+    elif model.series.coef.ndim > 1:
+        values = link.apply(np.minimum(model.response(values), _ALMOST_ONE))
     dof = [model.error(k).dof_at(model.output_series(k), points) for k in model.outputs()]
     half = np.sqrt(variance) * t_multiplier(level, np.transpose(dof))
-    limits = model.link.inverse(np.stack([values - half, values + half], axis=1))
-    return model.per_output(limits.clip(0, 1))
+    limits = link.inverse(np.stack([values - half, values + half], axis=1)).clip(0, 1)
+    return limits if limits.shape[2] > 2 else limits[..., -1]
 
 
 def predict_interval(model: Model, X: Any, level: float = 0.95) -> Any:
@@ -61,8 +77,11 @@ def predict_interval(model: Model, X: Any, level: float = 0.95) -> Any:
 
 def _gradient(model: Model, points: Points) -> Array:
     values = model.values(points)
+    if isinstance(model.link, CumulativeLogit):
+        slopes = model.gradient(points)[..., None] * model.link.probabilities(values)[1][:, None]
+        return model.in_user_units(slopes if slopes.shape[2] > 2 else slopes[..., 1])
     shares = model.unscaled_shares(values)
-    slope = shares if isinstance(model.link, Softmax) else model.response_slope(values)
+    slope = shares if isinstance(model.link, Softmax) else model.response_slope(values, points)
     is_free = (shares > _TINY) & ((shares <= 1) | (model.series.coef.ndim > 1))
     slopes = model.gradient(points) * (slope * is_free)[:, None]
     if model.series.coef.ndim > 1:
@@ -88,6 +107,8 @@ def _probabilities(model: Model, points: Points) -> Array:
     if model.link.is_identity:
         shares = np.maximum(_by_class(fitted_mean(model, points)), _TINY)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+    if isinstance(model.link, CumulativeLogit):
+        return model.link.probabilities(model.values(points))[0]
     f = model.link.margins(model.values(points))
     return np.asarray(softmax(log_expit(np.column_stack([-f, f]) if f.ndim == 1 else f), axis=1))
 
@@ -101,6 +122,11 @@ def predict_proba(model: Model, X: Any) -> Any:
 
 
 def _scores(model: Model, points: Points) -> Array:
+    if isinstance(model.link, CumulativeLogit):
+        odds = Softmax().margins(model.link.log_probabilities(model.values(points)))[
+            :, model.link.ranks
+        ]
+        return odds if odds.shape[1] > 2 else odds[:, 1]
     if not model.link.is_identity:
         return model.link.margins(model.values(points))
     fitted = fitted_mean(model, points)

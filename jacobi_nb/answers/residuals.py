@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from ..inference.centiles import one_by_one
-from ..inference.predictive import Query
 
 from .model import Model
 from .quantiles import cdf_at, unseen_variances
 from ..core.arrays import Array, IntArray
 from ..core.weights import row_groups
+from ..inference.bounded_links import CumulativeLogit
+from ..inference.centiles import one_by_one
+from ..inference.predictive import Query
 from ..inference.quantiles import quantile_residuals
 from ..inputs.validation import encode_classes, read_rows
 
@@ -58,6 +59,8 @@ def read_marks(model: Model, X: Any, y: Any) -> tuple[Array, Array]:
 
 def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residuals:
     """The residuals of one output at the rows `X` and `y`, or else at the model's own."""
+    if isinstance(model.link, CumulativeLogit):
+        raise ValueError("Ordered classes have no residuals on the scale of their one series.")
     if is_own := X is None and y is None:
         sample = model.rows("This plot", "pass them as X and y")
         points, marks, weights, counts = sample.points, sample.y, sample.weights, sample.counts
@@ -65,14 +68,15 @@ def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residu
         points, marks = read_marks(model, X, y)
         weights = counts = np.ones(len(points))
     series, error = model.values(points).reshape(marks.shape), model.error(output)
-    values, mean, y = series[:, output], model.response(series)[:, output], marks[:, output]
+    values, link, y = series[:, output], model.link.at(points), marks[:, output]
+    mean = (model.response(series) if link is model.link else link.inverse(series))[:, output]
     variance = model.variance(points, [output])[:, 0]
     errors = error.loo_residuals if is_own else y - mean
     if is_own:  # Without its own row, the fit's variance there grows as the residual does.
         with np.errstate(divide="ignore", invalid="ignore"):
             variance *= np.fmax(errors / (y - mean), 1)
     noise = mean * (1 - mean) if model.is_classifier else error.noise_variance(points, values)
-    std = np.sqrt(noise + variance * model.link.slope(values) ** 2)
+    std = np.sqrt(noise + variance * link.slope(values) ** 2)
     return Residuals(points, y, weights, values, mean, errors, variance, std, counts)
 
 # %% ../../nbs/answers/residuals.ipynb #31168ced
@@ -82,7 +86,9 @@ def scores_of(model: Model, output: int, rows: Residuals) -> tuple[IntArray, Arr
     chosen = chosen[np.isfinite(rows.errors + rows.variance)[chosen]]
     points, values, y = rows.points[chosen], rows.values[chosen], rows.y[chosen]
     with np.errstate(divide="ignore", invalid="ignore"):  # A tiny mean may be lost in rounding.
-        shift = np.nan_to_num(model.link.apply(y - rows.errors[chosen]) - values, neginf=0)
+        shift = np.nan_to_num(
+            model.link.at(points).apply(y - rows.errors[chosen]) - values, neginf=0
+        )
     unseen = unseen_variances(model, output, points)[0].sum(axis=0)
     query = Query(points, values, rows.variance[chosen], unseen)
     cdf = partial(cdf_at, model, output, query, shift=shift)

@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from ..inference.bounded_links import CumulativeLogit
+
 from .effects import element_means, estimates
 from .model import Model, remember
+from ..core.arrays import Array
 from ..inference.links import Softmax
 from ..reporting.summarising import Fitted, Output, summarise_fit
 from ..reporting.summary import Summary
@@ -29,9 +32,17 @@ def _outputs(model: Model, outputs: list[int]) -> Iterator[Output]:
         yield Output(own.output_series(k).coef, own.error(k), partial(estimates, own, k))
 
 
+def _log_odds(model: Model, points: Array) -> Array:
+    """For each class that has marks, the value that the link's inverse turns into its share."""
+    link, values = model.link, model.values(points)
+    if isinstance(link, CumulativeLogit):
+        return Softmax().margins(link.log_probabilities(values))[:, link.ranks]
+    return link.margins(values)
+
+
 def _summarise(model: Model, output: int) -> Summary:
     assert model.training is not None
-    pools = model.is_classifier
+    pools, is_shared = model.is_classifier, isinstance(model.link, Softmax | CumulativeLogit)
     outputs = model.outputs() if pools else [output]
     fitted = Fitted(
         columns=model.columns,
@@ -39,12 +50,10 @@ def _summarise(model: Model, output: int) -> Summary:
         element_means=element_means(model),
         link=model.link,
         sample=model.rows() if pools else model.output_rows(output),
-        values=(lambda x: model.link.margins(model.values(x)))
+        values=partial(_log_odds, model)
         if pools
         else lambda x: model.values(x).reshape(len(x), -1)[:, output],
-        probabilities=(model.link.inverse if isinstance(model.link, Softmax) else model.response)
-        if pools
-        else None,
+        probabilities=(model.link.inverse if is_shared else model.response) if pools else None,
     )
     title = model.name if pools else f"{model.name} of {model.output_names[output]}"
     facts = model.training.facts(outputs)

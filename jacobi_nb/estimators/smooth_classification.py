@@ -7,43 +7,103 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from .series import SeriesClassifier
 from .smooth_fitting import SmoothModel
+from ..inference.bounded_links import CumulativeLogit
 from ..inputs.validation import atomic
 from ..smooth.likelihoods.classes import Bernoulli, Multinomial
+from ..smooth.likelihoods.ordinal import Ordinal
 
 # %% auto #0
 __all__ = ['SmoothClassifier']
 
 # %% ../../nbs/estimators/smooth_classification.ipynb #622ca847
+def _ordinal(y: Any, classes: NDArray[Any]) -> Ordinal:
+    """The likelihood of the sorted `classes`, in the order of y's categories if it has any."""
+    categories = getattr(getattr(y, "dtype", None), "categories", None)
+    places = (
+        np.arange(len(classes)) if categories is None else pd.Index(categories).get_indexer(classes)
+    )
+    return Ordinal(CumulativeLogit(np.zeros(1), places.argsort().argsort()))
+
+
 class SmoothClassifier(SeriesClassifier, SmoothModel):
     """Class probabilities whose log odds are a smooth function of a table.
 
-    The parameters and fitted attributes are those of `SmoothRegressor`, without `loss` and
-    `exposure`, and with `classes_`. With two classes `coef_` describes the second; with more it
-    has a column for each, and the probabilities are the softmax of those series. A `shape` needs
-    two classes, and is that of the second's log odds.
+    The parameters and fitted attributes are those of `SmoothRegressor`, without the ones that
+    describe its y, and with `classes_`. With two classes `coef_` describes the second; with more it
+    has a column for each, and the probabilities are the softmax of those series.
+
+    - `ordered`: whether the classes are grades, in the order of a pandas `Categorical`, or else
+      sorted. There is then one series, the log odds of a higher class, so a positive effect means
+      higher. `classes_` stays sorted.
+
+    A `shape` needs two classes or ordered ones, and is that of their one series.
     """
 
     classes_: NDArray[Any]
 
+    def __init__(
+        self,
+        *,
+        ordered: bool = False,
+        linear: Any = None,
+        interactions: Any = "auto",
+        max_interaction: int | None = None,
+        shape: Any = None,
+        groups: Any = None,
+        time: Any = "auto",
+        periodic: Any = None,
+        categorical: Any = None,
+        weighting: str = "auto",
+        domain: Any = None,
+        extrapolation: str = "trend",
+        progress: bool = True,
+    ) -> None:
+        self.ordered = ordered
+        super().__init__(
+            linear=linear,
+            interactions=interactions,
+            max_interaction=max_interaction,
+            shape=shape,
+            groups=groups,
+            time=time,
+            periodic=periodic,
+            categorical=categorical,
+            weighting=weighting,
+            domain=domain,
+            extrapolation=extrapolation,
+            progress=progress,
+        )
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self.shape is None or self.shape == {}
+        tags.classifier_tags.multi_class = (
+            bool(self.ordered) or self.shape is None or self.shape == {}
+        )
         return tags
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table and labels of any kind. A weight of zero drops its row."""
+        if not isinstance(self.ordered, bool | np.bool_):
+            raise ValueError(
+                f"ordered must be True or False; got {self.ordered!r}. To state an order, make y a "
+                "pandas Categorical with those categories."
+            )
         rows = self._read(X, y, sample_weight, "label")
         count = len(self.classes_)
         if count > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
             raise ValueError(
                 "Only binary classification is supported. A shape is that of the log odds of the "
-                f"second of two classes, but y has {count}: fit one class against the rest."
+                f"second of two classes, but y has {count}: set ordered=True if they have an "
+                "order, or fit one class against the rest."
             )
-        self._fit_rows(rows, Bernoulli() if count == 2 else Multinomial(count))
+        unordered = Bernoulli() if count == 2 else Multinomial(count)
+        self._fit_rows(rows, _ordinal(y, self.classes_) if self.ordered else unordered)
         return self

@@ -67,7 +67,7 @@ def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Fac
     fit, lines, variances, held_out = average.leader, {}, {}, "Leave-one-out"
     likelihood, dependence = fit.setup.likelihood, fit.setup.dependence
     extra_dof, rho = float(likelihood.n_parameters), np.nan
-    if not isinstance(likelihood, Gaussian | Bernoulli):
+    if likelihood.parameter or not isinstance(likelihood, Gaussian | Bernoulli):
         lines["Family"] = ", ".join(filter(None, [likelihood.name, likelihood.parameter]))
     if dependence and dependence.groupings:
         held_out = "Leave-one-out, for new rows of known groups"

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..inference.predictive import Normal, Predictive
 from sklearn.utils import Tags
 from tqdm import tqdm
 
@@ -35,6 +34,7 @@ from jacobi_nb.estimators.smooth_options import (
 )
 from ..exceptions import ConvergenceWarning, ShapeWarning, warn
 from ..inference.intervals import Uncertainty
+from ..inference.predictive import Normal, Predictive
 from ..inputs.columns import Columns
 from ..inputs.partitions import is_partitioned, read_training_rows
 from ..inputs.rows import Rows
@@ -50,6 +50,7 @@ from ..smooth.equations import Data, Step
 from ..smooth.estimates import with_estimates
 from ..smooth.fit_errors import FitErrors
 from ..smooth.likelihoods.base import Likelihood
+from ..smooth.likelihoods.ordinal import Ordinal
 from ..smooth.pirls import after_step
 from ..smooth.predictive import Parametric, distribution_of_y, reference_of
 from ..smooth.shaped_fits import contradicted_shapes, shaped_groups
@@ -167,9 +168,7 @@ class SmoothModel(SeriesModel):
     def _states_time(self) -> bool:
         return self.time is not None and not (isinstance(self.time, str) and self.time == "auto")
 
-    def _read(
-        self, X: Any, y: Any, sample_weight: Any, target: Target, exposure: Any = None
-    ) -> Rows:
+    def _read(self, X: Any, y: Any, sample_weight: Any, target: Target, **roles: Any) -> Rows:
         check_extrapolation(self.extrapolation)  # before the slow part
         check_weighting(self.weighting)
         if is_partitioned(X) and (self._states_time or self.groups is not None):
@@ -187,7 +186,7 @@ class SmoothModel(SeriesModel):
             sample_weight,
             target=target,
             allow_missing=True,
-            exposure=exposure,
+            **roles,
             **options,
         )
         _check_size(self.columns_)
@@ -270,7 +269,8 @@ class SmoothModel(SeriesModel):
                 ConvergenceWarning,
             )
         if classes := len(getattr(self, "classes_", ())):
-            sample = replace(sample, y=1.0 * (sample.y == np.arange(int(classes == 2), classes)))
+            first = int(classes == 2 and not isinstance(likelihood, Ordinal))
+            sample = replace(sample, y=1.0 * (sample.y == np.arange(first, classes)))
         self.sample_ = sample
         self._keep_model(
             link=average.leader.setup.likelihood.link,

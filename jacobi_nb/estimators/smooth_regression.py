@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from .series import NoisyRegressor
 from .smooth_fitting import SmoothModel
+from .smooth_responses import check_support, read_likelihood, read_roles_of_y
 from ..inputs.validation import atomic
 from ..smooth.likelihoods.registry import LOSSES
 
@@ -27,8 +28,15 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
 
     - `loss`: `"squared"` estimates the mean, and `"robust"` the centre of the bulk of y. Four more
       model the log of the mean: `"poisson"` and `"negative_binomial"` for counts, `"gamma"` for
-      positive amounts, and `"tweedie"` for amounts that may be zero.
-    - `exposure`: with one of those four, a column that multiplies the mean.
+      positive amounts, and `"tweedie"` for amounts that may be zero. `"binomial"` models the log
+      odds of a proportion, with an estimated dispersion.
+    - `exposure`: with a loss that models the log of the mean, a column that multiplies the mean.
+    - `trials`: with `"binomial"`, a column of trials, of which y counts the successes. `predict`
+      then gives a number of successes, and effects are those on the probability. If every column is
+      `linear`, standard errors use one dispersion; otherwise it may vary, as with the trials.
+    - `censoring`: with `"squared"`, the limits `(low, high)`, each a number, the name of a column
+      or `None`. A y at a limit is only known to lie beyond it. The link scale is the uncensored y,
+      and `predict` is the mean of what would be recorded.
     - `linear`: columns that enter as one unshrunk slope, or an unshrunk level for each label.
     - `interactions`: a list of tuples of columns; `[]` is additive. `"auto"` searches among the
       columns that are not `linear`, for terms of up to `max_interaction` columns.
@@ -59,6 +67,8 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
         *,
         loss: str = "squared",
         exposure: Any = None,
+        trials: Any = None,
+        censoring: Any = None,
         linear: Any = None,
         interactions: Any = "auto",
         max_interaction: int | None = None,
@@ -74,6 +84,8 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
     ) -> None:
         self.loss = loss
         self.exposure = exposure
+        self.trials = trials
+        self.censoring = censoring
         super().__init__(
             linear=linear,
             interactions=interactions,
@@ -91,27 +103,17 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
 
     def __sklearn_tags__(self) -> Tags:
         tags, family = super().__sklearn_tags__(), LOSSES.get(str(self.loss), LOSSES["squared"])
-        tags.target_tags.positive_only = family.count_unsupported(-np.ones(1)) > 0
+        tags.target_tags.positive_only = (
+            family.count_unsupported(family.observed(np.ones((1, 1)), -np.ones(1))) > 0
+        )
         return tags
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table `X` and numbers `y`, in memory or in Dask. A zero weight drops its row."""
-        if not isinstance(self.loss, str) or self.loss not in LOSSES:
-            raise ValueError(f"loss must be one of {tuple(LOSSES)}; got {self.loss!r}.")
-        family = LOSSES[self.loss]
-        if self.exposure is not None and not family.link.takes_exposure:
-            suitable = tuple(name for name, other in LOSSES.items() if other.link.takes_exposure)
-            raise ValueError(
-                f"exposure needs a loss with a log link, one of {suitable}; got {self.loss!r}."
-            )
-        rows = self._read(X, y, sample_weight, "number", self.exposure)
-        if not family.link.is_identity and (
-            count := rows.total(lambda _, y, w: family.count_unsupported(y))
-        ):
-            raise ValueError(
-                f"With loss={self.loss!r} y must be {family.support}, but in {count:,} "
-                f"row{'s' * (count > 1)} it is not."
-            )
-        self._fit_rows(rows, family)
+        roles = read_roles_of_y(self.loss, self.exposure, self.trials, self.censoring)
+        rows = self._read(X, y, sample_weight, "number", **roles)
+        likelihood = read_likelihood(self.columns_, self.loss, self.censoring)
+        check_support(rows, likelihood, self.loss)
+        self._fit_rows(rows, likelihood)
         return self

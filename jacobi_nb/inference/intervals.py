@@ -93,6 +93,7 @@ class Uncertainty:
     - `parts`: the (root, dof) of each part of the covariance that rests on few degrees of freedom.
     - `band_inflation`: a simultaneous band's factor on the variance, for a selected model's bias.
     - `is_joint`: whether the outputs' roots share their columns, and so give their covariances.
+    - `thresholds`: the (terms + m, m) covariances with the m free thresholds of ordered classes.
     """
 
     root: Array
@@ -106,6 +107,7 @@ class Uncertainty:
     band_inflation: float = 1.0
     statistics: FitStatistics | None = None
     is_joint: bool = False
+    thresholds: Array | None = None
 
     def noise_variance(self, points: Points, values: Array) -> Array:
         """The variance of y about its mean, where the series has these `values`."""

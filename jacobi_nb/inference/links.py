@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Points
 from ..core.quadrature import normal_rule
 
 # %% auto #0
@@ -27,6 +27,7 @@ class Link(ABC):
     prefix: ClassVar[str]
     is_identity: ClassVar[bool] = False
     takes_exposure: ClassVar[bool] = False
+    has_ratios: ClassVar[bool] = True
 
     @abstractmethod
     def apply(self, mean: Array) -> Array:
@@ -39,6 +40,10 @@ class Link(ABC):
     @abstractmethod
     def slope(self, f: Array) -> Array:
         """The derivative of the mean with respect to f."""
+
+    def at(self, points: Points) -> Self:
+        """The link of some rows, if it depends on their columns."""
+        return self
 
     def margins(self, f: Array) -> Array:
         """The values to which `inverse` applies. They are f, unless the outputs share it."""
@@ -66,7 +71,7 @@ class Link(ABC):
 class Identity(Link):
     """The series is the mean."""
 
-    name, prefix, is_identity = "identity", "", True
+    name, prefix, is_identity, has_ratios = "identity", "", True, False
 
     def apply(self, mean: Array) -> Array:
         return mean

@@ -295,7 +295,9 @@ class Predictive:
                 yield rows, self.at(*known, shift[rows])
             if len(rows := numbers[is_new[block]]):
                 deviation = np.sqrt(_SHARE_OF_NODES * query.unseen[rows])
-                middle = middle_of(reference.link, query.values[rows], deviation)
+                middle = middle_of(
+                    reference.link.at(points[is_new[block]]), query.values[rows], deviation
+                )
                 rest = query.variance[rows] - deviation**2, shift[rows]
                 parts = (middle + node * deviation for node in _NODES)
                 yield rows, _mixture([self.at(points[is_new[block]], f, *rest) for f in parts])

@@ -56,17 +56,27 @@ def listed_columns(value: Any, keys: Sequence[Hashable], option: str) -> list[in
     return [find_column(key, keys, option) for key in named]
 
 
-def read_roles(groups: Any, exposure: Any, keys: Sequence[Hashable]) -> dict[int, Role]:
-    """The role of each column that `groups` or `exposure` names."""
-    roles: dict[int, Role] = dict.fromkeys(listed_columns(groups, keys, "groups"), "group")
-    exposures = listed_columns(exposure, keys, "exposure")
-    if len(exposures) > 1:
-        raise ValueError(f"exposure must name one column; got {exposure!r}.")
-    for j in exposures:
-        if j in roles:
-            raise ValueError(f"Column {keys[j]!r} is named by both `groups` and `exposure`.")
-        roles[j] = "exposure"
-    return roles
+_ROLES: dict[str, Role] = {
+    "groups": "group",
+    "exposure": "exposure",
+    "trials": "trials",
+    "censoring": "limit",
+}
+
+
+def read_roles(named: Mapping[str, Any], keys: Sequence[Hashable]) -> dict[int, Role]:
+    """The role of each column that an option such as `groups` or `exposure` has `named`."""
+    options: dict[int, str] = {}
+    for option, value in named.items():
+        positions = listed_columns(value, keys, option)
+        if len(positions) > 1 and option in ("exposure", "trials"):
+            raise ValueError(f"{option} must name one column; got {value!r}.")
+        for j in positions:
+            if options.setdefault(j, option) != option:
+                raise ValueError(
+                    f"Column {keys[j]!r} is named by both `{options[j]}` and `{option}`."
+                )
+    return {j: _ROLES[option] for j, option in options.items()}
 
 
 def read_domains(domain: Any, names: Sequence[Hashable], kinds: list[Kind]) -> dict[int, Any]:

@@ -36,11 +36,11 @@ from jacobi_nb.inputs.values import (
     Role,
     as_numbers,
     count_rows,
-    exposure_problem,
     finite_problem,
     kind_problem,
     read_column,
     recode,
+    size_problem,
 )
 
 # %% auto #0
@@ -65,7 +65,8 @@ class Column:
     - `has_missing`: some training rows had no value.
     - `declared`: the user gave the domain, or said that the column is a category.
     - `role`: a `"predictor"`; a `"group"`, whose labels are a sample; an `"exposure"`, which is
-      positive and has `low` 0; or an `"identifier"`, which is read as a constant.
+      positive and has `low` 0; the `"trials"` or a censoring `"limit"`, which are not scaled;
+      or an `"identifier"`, which is read as a constant.
     """
 
     name: str
@@ -137,7 +138,7 @@ class Column:
         """The domain, widened at each end by `margin` times its width."""
         if self.kind == "category":
             return 0.0, _LARGEST
-        if self.periodic or math.isnan(self.low) or self.role == "exposure":
+        if self.periodic or math.isnan(self.low) or self.role in ("exposure", "trials", "limit"):
             return -_LARGEST, _LARGEST
         width, size = self.high - self.low, max(abs(self.low), abs(self.high))
         # Values stored as float32 can overshoot a bound that was typed in full.
@@ -155,7 +156,8 @@ class Column:
         if self.kind == "category":
             return recode(reading.values, self._positions(reading.levels))
         if self.kind == "number" and reading.kind in ("number", "category"):
-            return as_numbers(reading, self._what)
+            numbers = as_numbers(reading, self._what)
+            return np.where(np.isinf(numbers), np.nan, numbers) if self.role == "limit" else numbers
         if not np.isnan(reading.values).all():
             refuse(kind_problem(self._what, self, reading))
         seconds = np.asarray(reading.values + float(reading.origin - self.origin))
@@ -228,7 +230,8 @@ class Columns:
     def _plain(self) -> bool:
         """Whether an array of numbers can be scaled as it is."""
         return all(
-            c.kind == "number" and c.role != "identifier" and not math.isnan(c.low) for c in self
+            c.kind == "number" and c.role not in ("identifier", "limit") and not math.isnan(c.low)
+            for c in self
         )
 
     def __len__(self) -> int:
@@ -356,8 +359,8 @@ class Columns:
         outside, unseen = [], []
         for j, extent in enumerate(column_extents(slabs)):
             (least, greatest, missing), (low, high), column = extent, self._inside[j], self[j]
-            if column.role == "exposure":
-                refuse(exposure_problem(column.name, column_of(slabs, j)))
+            if column.role != "predictor":
+                refuse(size_problem(column.name, column.role, column_of(slabs, j)))
             if column.role != "predictor" or low <= least and greatest <= high and not missing:
                 continue
             values, where = column_of(slabs, j), f"column {column.name!r} has"
@@ -433,10 +436,9 @@ def _declare(column: Column, bounds: Any, periodic: bool) -> Column:
 
 # %% ../../nbs/inputs/columns.ipynb #59bb1c68
 def _column(survey: Survey, role: Role, keep_unused_levels: bool) -> Column:
-    if role in ("identifier", "exposure"):
-        return Column(
-            survey.name, "number", 0.0, survey.high if role == "exposure" else 0.0, role=role
-        )
+    if role not in ("predictor", "group"):
+        high = survey.high if role == "exposure" else float(role != "identifier")
+        return Column(survey.name, "number", 0.0, high, role=role)
     low, high, levels = survey.low, survey.high, []
     if survey.kind == "category":
         levels = [label for label, count in survey.counts.items() if count or keep_unused_levels]
@@ -489,21 +491,20 @@ def learn_columns(
     domain: Any = None,
     periodic: Any = None,
     categorical: Any = None,
-    groups: Any = None,
-    exposure: Any = None,
     allow_missing: bool = False,
     keep_unused_levels: bool = False,
     wrapped: bool | Sequence[bool] = False,
+    **roles: Any,
 ) -> tuple[Columns, ScaledPoints]:
     """Learn the map from a training table to the unit cube; return it and the table's points.
 
     The points are a view: they read `X` when they are indexed, and `points[:]` is a new (n, d)
     array. With `keep_unused_levels`, every category of a `Categorical` is a level even if no row
     has it yet. `wrapped` (one flag, or one for each column) is for periodic bases: it makes the
-    domain, declared or learnt, a period.
+    domain, declared or learnt, a period. `roles` are options such as `groups` and `exposure`.
     """
     table = read_table(X)
-    surveys, slabs = survey_table(table, categorical, groups, exposure, allow_missing)
+    surveys, slabs = survey_table(table, categorical, allow_missing, **roles)
     options = domain, periodic, allow_missing, keep_unused_levels, wrapped
     columns = build_columns(surveys, table.keys, *options)
     slabs = list(slabs)

@@ -161,7 +161,8 @@ def read_training_rows(
         return LocalRows(*read_training(estimator, X, y, sample_weight, target=target, **options))
     parts = _paired_parts(X, y, sample_weight)
     streaming, classes = options.pop("partial", False), options.pop("classes", None)
-    named = {name: options.pop(name, None) for name in ("categorical", "groups", "exposure")}
+    names = "categorical", "groups", "exposure", "trials", "censoring"
+    named = {name: options.pop(name, None) for name in names}
 
     def survey(table: Table, y: Any, weights: Array | None) -> _Found:
         surveys, _ = survey_table(table, allow_missing=options.get("allow_missing", False), **named)

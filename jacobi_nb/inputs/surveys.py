@@ -33,11 +33,11 @@ from jacobi_nb.inputs.values import (
     Reading,
     Role,
     as_numbers,
-    exposure_problem,
     finite_problem,
     kind_problem,
     lowest_hashes,
     read_column,
+    size_problem,
     sort_levels,
     total_problem,
 )
@@ -114,8 +114,9 @@ def _check_separator(name: str, values: Any) -> None:
 
 
 def _read(values: Any, what: str, role: Role, as_labels: bool) -> Reading:
-    if role == "exposure":
-        return Reading("number", as_numbers(read_column(values, what), what))
+    if role in ("exposure", "trials", "limit"):
+        numbers = as_numbers(read_column(values, what), what)
+        return Reading("number", np.where(np.isinf(numbers), np.nan, numbers))
     if role == "predictor" and as_labels and len(values) > 20 * MAX_LEVELS:
         # Too many labels nearly always show in a sample, so a refusal need not read the rest.
         sample = pd.Series(values).iloc[:: len(values) // (10 * MAX_LEVELS)]
@@ -152,15 +153,14 @@ def _range_problem(what: str, values: NDArray[Any], extent: Extent) -> str:
 
 
 def survey_table(
-    table: Table,
-    categorical: Any = None,
-    groups: Any = None,
-    exposure: Any = None,
-    allow_missing: bool = False,
+    table: Table, categorical: Any = None, allow_missing: bool = False, **named: Any
 ) -> tuple[list[Survey], Slabs]:
-    """Return a survey of each column, and the numbers that the columns were read as."""
+    """Return a survey of each column, and the numbers that the columns were read as.
+
+    `named` holds the options that give columns a role, such as `groups`.
+    """
     names, n_rows = table.names, table.shape[0]
-    roles = read_roles(groups, exposure, table.keys or names)
+    roles = read_roles(named, table.keys or names)
     labelled = listed_columns(categorical, table.keys or names, "categorical")
     if len(names) == 1 and table.keys:
         _check_separator(names[0], table.column(0))
@@ -173,14 +173,18 @@ def survey_table(
             readings.append(Reading("number", np.zeros(n_rows)))
             unread[j] = str(error)
     slabs = [reading.values[:, None] for reading in readings]
-    if isinstance(table.data, np.ndarray) and all(r.kind == "number" for r in readings):
+    if (
+        isinstance(table.data, np.ndarray)
+        and not roles
+        and all(r.kind == "number" for r in readings)
+    ):
         slabs = [table.data]
 
     surveys = []
     for j, extent in enumerate(column_extents(slabs)):
         name, role, reading = names[j], roles.get(j, "predictor"), readings[j]
         what, values, (low, high, missing) = f"Column {name!r}", column_of(slabs, j), extent
-        problem = unread.get(j) or (exposure_problem(name, values) if role == "exposure" else "")
+        problem = unread.get(j) or size_problem(name, role, values)
         problem = problem or finite_problem(what, values, extent, allow_missing or role == "group")
         if reading.kind == "number" and not problem:
             problem = _range_problem(what, values, extent)

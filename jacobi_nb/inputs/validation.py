@@ -138,7 +138,8 @@ def encode_classes(
     if fractions and not declared:
         raise ValueError(
             f"Unknown label type: continuous. y has values such as {quote_some(fractions)} where "
-            "classes are needed. Use a regressor, or give the classes names."
+            "classes are needed. Give the classes names, or use a regressor: for proportions, "
+            'SmoothRegressor(loss="binomial").'
         )
     refuse(count_problem(labels, "y"))
     if whole and not declared:
@@ -210,6 +211,20 @@ def read_rows(
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
         warn(message, DataConversionWarning)
         y = y[:, 0]
+    if target != "numbers" and (y.shape == (n_rows, 2) or getattr(y.dtype, "names", None)):
+        raise ValueError(
+            f"y should be a 1d array, but has two parts (shape {y.shape}). For times to events, use "
+            "SmoothSurvival. For successes and failures, put their sum in X, and use "
+            'SmoothRegressor(loss="binomial", trials=that_column) on the successes.'
+        )
+    if (
+        target != "label"
+        and getattr(y.dtype, "ordered", False)
+        and y.dtype.categories.dtype.kind not in "iuf"
+    ):
+        raise ValueError(
+            "y holds ordered classes, not numbers. Use SmoothClassifier(ordered=True)."
+        )
     y = _one_per_row(y, "y", n_rows, ndim=2 if target == "numbers" else 1)
     y = y if kept is None else y.take(kept, axis=0)
     if y.ndim == 2:

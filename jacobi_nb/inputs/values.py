@@ -24,11 +24,11 @@ from .scaling import Extent
 
 # %% auto #0
 __all__ = ['Kind', 'Role', 'CONTENT', 'Reading', 'sort_levels', 'recode', 'lowest_hashes', 'read_column', 'as_numbers',
-           'count_rows', 'finite_problem', 'exposure_problem', 'kind_problem', 'total_problem']
+           'count_rows', 'finite_problem', 'size_problem', 'kind_problem', 'total_problem']
 
 # %% ../../nbs/inputs/values.ipynb #c09284db
 Kind: TypeAlias = Literal["number", "time", "duration", "category"]
-Role: TypeAlias = Literal["predictor", "group", "exposure", "identifier"]
+Role: TypeAlias = Literal["predictor", "group", "exposure", "trials", "limit", "identifier"]
 CONTENT = {"number": "numbers", "time": "dates", "duration": "durations", "category": "labels"}
 
 
@@ -235,12 +235,15 @@ def finite_problem(what: str, values: NDArray[Any], extent: Extent, allow_missin
     )
 
 
-def exposure_problem(name: str, values: NDArray[Any]) -> str:
-    """An exposure that is not positive and finite."""
-    if not (bad := ~((values > 0) & (values < math.inf))).any():
+def size_problem(name: str, role: Role, values: NDArray[Any]) -> str:
+    """An exposure or a number of trials that is not positive and finite."""
+    if (
+        role not in ("exposure", "trials")
+        or not (bad := ~((values > 0) & (values < math.inf))).any()
+    ):
         return ""
     return (
-        f"The exposure, column {name!r}, must be a positive, finite number, but is not in "
+        f"The {role}, column {name!r}, must be a positive, finite number, but is not in "
         f"{count_rows(bad.sum())}, first at position {bad.argmax()}. Drop those rows."
     )
 

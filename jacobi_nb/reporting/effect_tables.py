@@ -30,6 +30,8 @@ _FEW_VALUES = 8
 _ROLES = {
     "group": "holds groups, whose labels are a sample; see contributions() and summary()",
     "exposure": "is the exposure, an offset that multiplies the mean",
+    "trials": "holds the number of trials",
+    "limit": "is a limit of censoring",
     "identifier": "was left out as an identifier",
 }
 

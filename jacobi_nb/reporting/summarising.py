@@ -274,11 +274,19 @@ def summarise_fit(
     if fitted.probabilities is not None and not fitted.link.is_identity:
         per_row, separated = _survey_classes(fitted, fitted.probabilities)
     term_dof, known = np.zeros(n_terms), np.ones(len(sample.y), bool)
-    for marks, output, is_separated in zip(sample.y.T, outputs, separated, strict=True):
+    if is_ordered := count > fitted.series.coef[0].size:  # All the classes have one series.
+        count, separated = 1, np.zeros(1, bool)
+    for marks, output, is_separated in zip(sample.y.T[:count], outputs, separated, strict=True):
         error, alone = output.error, score_tests(columns, sample, marks) if is_separated else None
         measures.add(output, alone)
-        term_dof, known = term_dof + error.term_dof, known & np.isfinite(error.loo_residuals)
-        if fitted.probabilities is not None:
+        term_dof, known = (
+            term_dof + error.term_dof,
+            known & np.isfinite(error.loo_residuals.T).reshape(-1, len(known)).all(0),
+        )
+        if is_ordered:
+            for own_marks, errors in zip(sample.y.T, error.loo_residuals.T, strict=True):
+                votes.add(own_marks, errors, sample.weights)
+        elif fitted.probabilities is not None:
             if count == 1:
                 votes.add(1 - marks, -error.loo_residuals, sample.weights)
             votes.add(marks, error.loo_residuals, sample.weights)

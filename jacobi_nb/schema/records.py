@@ -34,6 +34,7 @@ from ..estimators.smooth_classification import SmoothClassifier
 from ..estimators.smooth_regression import SmoothRegressor
 from jacobi_nb.inference import (
     backfitting,
+    bounded_links,
     certificate,
     extrapolation,
     intervals,
@@ -57,7 +58,7 @@ from jacobi_nb.smooth import (
     shapes,
     warps,
 )
-from ..smooth.likelihoods import amounts, classes, counts, normal
+from ..smooth.likelihoods import amounts, censored, classes, counts, normal, proportions
 from ..smooth.predictive import Parametric
 from ..tensor import Expansion
 
@@ -75,7 +76,7 @@ _MODEL = (
 _ERROR = (
     "covariance_factor=root residual_dof term_dof loo_residuals noise "
     "added_variances=extra variance=own_variance variance_components=parts "
-    "band_inflation statistics is_joint"
+    "band_inflation statistics is_joint threshold_covariance=thresholds"
 )
 
 SCHEMA = {
@@ -109,6 +110,9 @@ SCHEMA = {
     "identity link": Record(links.Identity),
     "log link": Record(links.Log),
     "softmax link": Record(links.Softmax),
+    "successes link": Record(bounded_links.Successes, "trials_column=column trials"),
+    "censoring link": Record(bounded_links.Censoring, "scale low high limit_columns=columns"),
+    "cumulative logit link": Record(bounded_links.CumulativeLogit, "thresholds ranks"),
     "logit link": Record(links.Logit),
     "grouping": Record(
         random_effects.Grouping, "column n_groups slopes centres scales covariance_factor=factor"
@@ -178,6 +182,11 @@ SCHEMA = {
     "bernoulli family": Record(classes.Bernoulli),
     "poisson family": Record(counts.Poisson, "kind exposure single"),
     "negative binomial family": Record(counts.NegativeBinomial, "theta whole"),
+    "quasi-binomial family": Record(proportions.Binomial, "link kind weight_per_trial=per_trial"),
+    "censored normal family": Record(
+        censored.CensoredNormal,
+        "link expected_information=knows_limits spent_share=spent least_scale=least",
+    ),
     "gamma family": Record(amounts.Gamma),
     "tweedie family": Record(amounts.Tweedie, "power scale"),
     # What stands in for the rows

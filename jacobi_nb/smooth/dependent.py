@@ -125,9 +125,10 @@ def working_responses(
         return [step.working(rows.y, rows.weights, series, rows.offset)]
     [last], base = dependence.eliminations, step.level + rows.offset
     variance = last.inverse.squared_norms(dependence.Z @ last.factor)
+    dispersion = float(np.clip(noise, *likelihood.dispersion_range))  # It may have moved since.
     # Whitening mixes neighbouring rows, so under serial noise no weight may depend on its own y.
-    power = rows.weights / noise * (dependence.time is None)
-    site = sites.response[:, 0] + base, sites.information
+    power = rows.weights / dispersion * (dependence.time is None)
+    site = sites.response[:, 0] + base, sites.information * dispersion / noise
     rule = tilted_rule(likelihood, rows.y, power, series + rows.offset, noise * variance, *site)
     z, W, scores = tilted_sites(likelihood, rows.y, *rule)
     working = Working((z - base)[:, None], W)

@@ -16,6 +16,7 @@ from scipy.special import softmax
 from ..bayes.marginal_likelihood import tuning_root
 from ..core.arrays import Array
 from ..core.sampling import RowSample
+from ..inference.bounded_links import CumulativeLogit
 from ..inference.extrapolation import unseen_variance
 from ..inference.intervals import Uncertainty, narrow_root
 from ..inference.noise import unseen_labels
@@ -29,6 +30,7 @@ from jacobi_nb.smooth.group_predictions import (
 )
 from .held_out import held_out_predictor, predictor_variance
 from .likelihoods.base import Likelihood
+from .likelihoods.proportions import Binomial
 from .pirls import Fit
 from .prior_search import repeated_prior
 from .random_effects import Elimination
@@ -161,8 +163,10 @@ class FitErrors:
     def noise(self) -> RowNoise:
         """The noise of the sample. Rows that depend on each other keep that of their own model."""
         leader = self.average.leader
+        # A binomial model with every term stated is the textbook's quasi-binomial one.
+        is_textbook = isinstance(self.likelihood, Binomial) and not leader.hyperprior.features.any()
         noise = row_noise(
-            self.likelihood, self.rows, self.eta, self.held_out.leverage, self.is_label
+            self.likelihood, self.rows, self.eta, self.held_out.leverage, self.is_label, is_textbook
         )
         if (dependence := leader.setup.dependence) is None:
             return noise
@@ -187,12 +191,34 @@ class FitErrors:
     def residuals(self) -> Array:
         """The (n, outputs) errors of prediction for rows that the fit has not seen."""
         y, eta, dependence = self.sample.y, self.held_out.eta, self.average.leader.setup.dependence
-        if eta.ndim > 1:
-            return np.asarray((y == np.arange(eta.shape[1])) - softmax(eta, axis=1))
+        link = self.likelihood.link.at(self.sample.points)
+        if eta.ndim > 1 or isinstance(link, CumulativeLogit):
+            p = link.probabilities(eta)[0] if isinstance(link, CumulativeLogit) else softmax(eta, 1)
+            return np.asarray((y == np.arange(p.shape[1])) - p)
         if dependence and dependence.time:
             h = self.held_out.leverage
             eta = self.eta + (eta - self.eta) * 2 / (np.sqrt((1 + h) / (1 - h)) + 1)
-        return y - self.likelihood.link.inverse(eta)[:, None]
+        return y - link.inverse(eta)[:, None]
+
+    def threshold_covariance(self, root: Array) -> Array | None:
+        """The covariances of the coefficients, and then of any thresholds, with the thresholds."""
+        series, points, weights = (
+            self.average.series,
+            self.sample.points,
+            self.sample.scaled_weights,
+        )
+        if not isinstance(self.likelihood.link, CumulativeLogit):
+            return None
+        y = self.likelihood.observed(points, self.sample.y[:, 0])
+        if (own := self.likelihood.parameter_derivatives(y, self.eta, weights)) is None:
+            return np.empty((len(root), 0))
+        blocks = design_blocks(series.bases, series.indices, points)
+        cross = sum(A.T @ (weights[rows, None] * own.cross[rows]) for rows, A in blocks)
+        # As the coefficients move, the best thresholds follow them.
+        inverse = np.linalg.inv(own.information)
+        follows = -inverse @ np.transpose(cross) @ root
+        alone = inverse * self.noise.typical * weights.sum() / self.sample.n_observations
+        return np.vstack([root @ follows.T, follows @ follows.T + alone])
 
     def uncertainty(self, output: int) -> Uncertainty:
         """The error of one output's series."""
@@ -210,7 +236,9 @@ class FitErrors:
             root=root,
             residual_dof=self.noise.dof,
             term_dof=average.add_up(term_dofs) * max(count - 1, 1) / count,
-            loo_residuals=self.residuals[:, output],
+            loo_residuals=self.residuals[:, output]
+            if self.residuals.shape[1] == count
+            else self.residuals,
             extra=(
                 *unseen_labels(fit, root, self.rows.points, self.is_label),
                 unseen_variance(own, on_axes, leader.term_dof),
@@ -221,4 +249,5 @@ class FitErrors:
                 log_likelihood=statistics.log_likelihood + serial_gain(leader)
             ),
             is_joint=self.is_joint,
+            thresholds=self.threshold_covariance(root),
         )

@@ -47,7 +47,7 @@ class GroupEffects(NamedTuple):
         variances = self.variances(points, only_unseen=True)
         rows = np.flatnonzero(total := variances.sum(axis=0))
         f = series[rows] + values[:, rows].sum(axis=0)
-        shift = link.averaged(f, total[rows]) - f
+        shift = link.at(points[rows]).averaged(f, total[rows]) - f
         values[:, rows] += shift * variances[:, rows] / total[rows]
         return values
 

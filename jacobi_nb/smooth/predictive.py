@@ -44,9 +44,9 @@ class Parametric:
 
     def at(self, covariates: Array, variance: Array, shift: Array | float) -> Increasing:
         likelihood, eta = self.likelihood.at(covariates), (covariates[:, -1] + shift)[:, None]
-        error = (variance if self.link.is_identity else tempered(variance))[:, None]
+        error = (variance if likelihood.link.is_identity else tempered(variance))[:, None]
         noise = self.dispersion(covariates)[:, None] * likelihood.variance(eta)
-        moments = self.link.inverse(eta), noise + error * self.link.slope(eta) ** 2
+        moments = likelihood.link.inverse(eta), noise + error * likelihood.link.slope(eta) ** 2
         return Increasing(
             lambda score: likelihood.quantile(ndtr(score).clip(1e-15, 1 - 1e-15), *moments),
             lambda y: deviate_of(likelihood.cdf(y, *moments)),

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from .likelihoods.base import Likelihood
-from .likelihoods.registry import better_loss
 
 from ..core.arrays import Array
 from ..core.sampling import RowSample
 from ..inference.intervals import FitStatistics
 from ..inference.noise import NoiseModel, learn_loads, sandwich_root
+from .likelihoods.base import Likelihood
+from .likelihoods.registry import better_loss
 from ..tensor import Expansion
 
 # %% auto #0
@@ -64,6 +64,7 @@ def row_noise(
     values: Array,
     leverage: Array,
     is_label: Sequence[bool],
+    is_constant: bool = False,
 ) -> RowNoise:
     """The noise about the series' `values` in a sample."""
     y, weights = likelihood.observed(sample.points, sample.y[:, 0]), sample.scaled_weights
@@ -71,13 +72,17 @@ def row_noise(
     counts = sample.copies if likelihood.weights_are_exposures else sample.counts
     each = weights / np.maximum(counts, 1)
     rows = sample.points, weights * likelihood.working(y, values)[1].reshape(len(y), -1).sum(axis=1)
-    if likelihood.has_unit_dispersion(y, values, weights, leverage, sample.copies):
+    if likelihood.has_known_dispersion(y, values, weights, leverage, sample.copies):
         loads = np.ones(len(y)) if likelihood.weights_are_exposures else each
-        return RowNoise(*rows, loads, np.inf, NoiseModel(1.0, np.inf))
+        known = likelihood.dispersion_range[0]
+        return RowNoise(*rows, known * loads, np.inf, NoiseModel(known, np.inf))
     squares = likelihood.pearson(y, values, weights) ** 2 / (1 - leverage), counts * (1 - leverage)
     covariates, labels = np.column_stack([sample.points, values]), [*is_label, False]
     # Only noise that is added to the mean has sizes that follow its variance closely.
     loads, dof, model = learn_loads(covariates, *squares, labels, each, likelihood.link.is_identity)
+    if is_constant:
+        dof = max(float(squares[1].sum()), 1.0)
+        loads = np.full(len(y), each * squares[0] @ squares[1] / dof)
     return RowNoise(*rows, loads, dof, model)
 
 # %% ../../nbs/smooth/uncertainty.ipynb #147e0309

@@ -147,7 +147,7 @@ class Likelihood(ABC):
         """Whether it has a `cdf` and a `quantile`. If not, a new y starts from a normal law."""
         return False
 
-    def at(self, points: Points) -> Self:
+    def at(self, points: Points) -> Likelihood:
         """The likelihood for these rows, with whatever it reads from them as (n, 1) arrays."""
         return self
 
@@ -169,11 +169,11 @@ class Likelihood(ABC):
         score, information, _ = self.derivatives(y, eta)
         return np.asarray(score / np.sqrt(information))
 
-    def has_unit_dispersion(
+    def has_known_dispersion(
         self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
     ) -> bool:
-        """Whether the dispersion is 1, for all these rows show."""
-        return self.dispersion_range == (1, 1)
+        """Whether the dispersion is the least that it can be, for all these rows show."""
+        return self.dispersion_range[0] == self.dispersion_range[1]
 
 # %% ../../../nbs/smooth/likelihoods/base.ipynb #aa39379e
 def floored(score: Array, information: Array) -> Derivatives:

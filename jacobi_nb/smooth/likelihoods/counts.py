@@ -98,7 +98,7 @@ class Poisson(LogLinear):
         time = weights * self.exposure / copies
         return np.round(y * time), self.link.inverse(eta) * time, copies
 
-    def has_unit_dispersion(
+    def has_known_dispersion(
         self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
     ) -> bool:
         if self.kind == "amounts":

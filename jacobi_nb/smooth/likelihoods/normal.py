@@ -35,7 +35,7 @@ class Gaussian(Likelihood):
         return Derivatives(y - eta, np.ones(len(y)))
 
     def variance(self, eta: Array) -> Array:
-        return np.ones(len(eta))
+        return np.ones(np.shape(eta))
 
     def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
         variance = max(np.average((y - eta) ** 2, weights=weights), 1e-300)
@@ -77,7 +77,7 @@ class Student(Likelihood):
         return np.asarray(score / curvature * np.sqrt(np.average(W, weights=weights)))
 
     def variance(self, eta: Array) -> Array:
-        return np.ones(len(eta))
+        return np.ones(np.shape(eta))
 
     def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
         spread = 1.25 * self.loss(y, eta) / self.scale**2

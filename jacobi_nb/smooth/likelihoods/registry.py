@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import numpy as np
+from .proportions import Binomial
 
 from ...core.arrays import Array
 from ...core.weights import weighted_quantile
@@ -21,6 +22,7 @@ __all__ = ['LOSSES', 'better_loss']
 LOSSES: dict[str, Likelihood] = {
     "squared": Gaussian(),
     "robust": Student(),
+    "binomial": Binomial(),
     "poisson": Poisson(),
     "negative_binomial": NegativeBinomial(),
     "gamma": Gamma(),
@@ -43,7 +45,9 @@ def better_loss(y: Array, mean: Array, counts: Array) -> str:
     is_skewed = is_wide and _is_clearly_positive(np.abs(errors), errors, counts)
     if not (is_skewed or _is_clearly_positive(np.abs(errors), mean, counts)):
         return ""
-    if is_whole(y) and weighted_quantile(y[y > 0], counts[y > 0], 0.5) < 100:
+    if y.max() <= 1 and y.max() > 0.5:
+        kind, loss = "between 0 and 1", "binomial"
+    elif is_whole(y) and weighted_quantile(y[y > 0], counts[y > 0], 0.5) < 100:
         is_overdispersed = counts @ errors**2 > 1.3 * counts @ y
         kind, loss = "a count", "negative_binomial" if is_overdispersed else "poisson"
     else:
