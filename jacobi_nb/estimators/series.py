@@ -19,6 +19,7 @@ from jacobi_nb.answers import (
     predictions,
     probabilities,
     quantiles,
+    random_effects,
     sobol,
     summaries,
     terms,
@@ -94,6 +95,7 @@ class SeriesModel(Storable):
     covariance = method(terms.covariance)
     term_values = method(terms.term_values)
     terms = method(terms.terms)
+    random_effects = method(random_effects.random_effects)
     in_domain = method(predictions.in_domain)
 
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:

@@ -78,7 +78,8 @@ class GroupVariance:
     groups: GroupEffects
     dense: Array = field(default_factory=lambda: np.empty((0, 0)))
 
-    def _conditional_root(self) -> InverseRoot:
+    def conditional_root(self) -> InverseRoot:
+        """A root of the covariance that the effects would have, were the coefficients known."""
         size = len(self.loadings)
         parts, k = sparse.csr_matrix(self.conditional, (size, size)), size - len(self.dense)
         return InverseRoot(parts[:, :k], parts[:, k:], self.dense, 0.0)
@@ -86,12 +87,12 @@ class GroupVariance:
     def draw(self, points: Array, size: int, rng: np.random.Generator) -> Array:
         """(n, size) draws of the error, to which a group that the fit has not seen adds nothing."""
         shared = rng.standard_normal((self.root.shape[1], size))
-        own = self._conditional_root().times(rng.standard_normal((len(self.loadings), size)))
+        own = self.conditional_root().times(rng.standard_normal((len(self.loadings), size)))
         draws = group_design(self.groups.groupings, points) @ (own - self.loadings @ shared)
         return np.asarray(draws + replace(self.fit, coef=self.root @ shared)(points))
 
     def __call__(self, points: Points) -> Array:
-        variance, conditional = np.empty(len(points)), self._conditional_root()
+        variance, conditional = np.empty(len(points)), self.conditional_root()
         for rows, design in design_blocks(self.fit.bases, self.fit.indices, points):
             Z = group_design(self.groups.groupings, block := points[rows])
             variance[rows] = np.sum((design @ self.root - Z @ self.loadings) ** 2, axis=1)
