@@ -7,7 +7,7 @@ lectures:
   - {title: Stability and risk, question: "How many points, and how large an error?", core: [7, 10], optional: [9]}
   - {title: Rates, question: "Could any method do better?", core: [11, 12], optional: [13]}
   - {title: Adaptation, question: "Can a method adapt to what it is not told?", core: [12a, 12b, 12c]}
-  - {title: Scattered data, question: "What if the points follow no known law?", core: [14, 15], optional: [16]}
+  - {title: Local methods, question: "What if the points follow no known law?", core: [13a, 14, 15], optional: [16]}
   - {title: Uncertainty, question: "How sure is the fit?", core: [19, 20a, 22], optional: [20, 21]}
   - {title: Smoothing, question: "Can the data choose the smoothness?", core: [24, 25, 25a]}
   - {title: Many columns, question: "Which terms and interactions are needed?", core: [25b, 27, 28], optional: [26]}
@@ -23,7 +23,7 @@ sidebars:
     The course: [syllabus, notation, references]
   Guides:
     Tasks: [guides/choosing, guides/smoothing_a_table, guides/three_analyses, guides/rates_centiles_shapes, guides/sensitivity_study, guides/saving, guides/tables, guides/large_tables, guides/*]
-    Measurements: [guides/accuracy, guides/options_accuracy, guides/surrogate_accuracy, guides/calibration, guides/speed]
+    Measurements: [guides/accuracy, guides/options_accuracy, guides/surrogate_accuracy, guides/interpolation_accuracy, guides/calibration, guides/speed]
   Paper:
     The paper: [paper/*]
   Reference:

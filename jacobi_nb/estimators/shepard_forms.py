@@ -122,7 +122,8 @@ def _scales(sample: _Patches, form: Form) -> Array:
     pilot = sample.fit(form._replace(degree=max(form.degree, 3)) if form.degree else Form(3, 1), 0)[
         0
     ]
-    patch, x = (each[sample.own.ravel() > 0][::4] for each in sample.probes())
+    (patch, x), some = sample.probes(), np.flatnonzero(sample.own)[::4]
+    patch, x = patch[some], x[some]
     steps, middle = np.eye(x.shape[1])[:, None] * pilot.radii[patch] / 8, pilot.at(patch, x)
     bends = [pilot.at(patch, x + h) + pilot.at(patch, x - h) - 2 * middle for h in steps]
     scales = np.sum(np.square(bends), axis=(1, 2)) ** 0.25 + 1e-100
@@ -206,7 +207,9 @@ def choose_form(nodes: Nodes, rescale: bool) -> tuple[Form, Array, Nodes, NodalS
     if not form.degree:
         return form, scales, nodes, None
 
-    whole = _Patches(nodes.points[patches], unit_y[patches], counts[patches], patches[:, :0])
+    whole = _Patches(
+        nodes.points[patches], unit_y[patches], counts[patches], np.empty((len(patches), 0))
+    )
     splines = _fit_patches(whole, form, score)
     splines.coefficients[:] *= spread  # Back to the units of y.
     splines.coefficients[:, patches.shape[1]] += y[0]
