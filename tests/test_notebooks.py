@@ -163,7 +163,8 @@ def test_links_between_a_students_notebooks_lead_to_cells(unpacked):
         for path, anchor in LINK.findall(cell["source"])
     }
     known = {(page, f"cell-id={cell['id']}") for page in cells for cell in cells[page]}
-    assert targets and targets - known == set()
+    assert targets
+    assert sorted(targets - known) == [], "These pages have no such heading or anchor."
 
 
 def test_copying_the_course_again_keeps_a_students_work(tmp_path):
