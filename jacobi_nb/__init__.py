@@ -33,6 +33,7 @@ from .estimators.regression import JacobiRegressor, TensorRegressor
 from .estimators.shepard_regression import ShepardJacobiRegressor, ShepardRegressor
 from .estimators.smooth_classification import SmoothClassifier
 from .estimators.smooth_regression import SmoothRegressor
+from .estimators.smooth_survival import SmoothSurvival
 from .exceptions import (
     ColumnNamesWarning,
     ConvergenceWarning,
@@ -66,6 +67,7 @@ __all__ = [
     "ShepardRegressor",
     "SmoothClassifier",
     "SmoothRegressor",
+    "SmoothSurvival",
     "TensorFeatures",
     "TensorRegressor",
     "load",

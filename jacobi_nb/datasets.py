@@ -30,9 +30,12 @@ def load_table(name: str) -> pd.DataFrame:
       and `waist` (cm), `weight` (kg), `systolic` pressure (mmHg), total `cholesterol` (mg/dL) and
       `hba1c` (%), and whether they were told of `diabetes` and have `smoked` 100 cigarettes.
       Some values are missing, mostly for children.
+    - `"liver"`: 418 patients with primary biliary cirrhosis, followed for some `days` until their
+      `status` was dead, alive or transplant. At entry: the `drug` (missing outside the trial),
+      `age`, `sex`, `edema`, `bilirubin` (mg/dL), `albumin` (g/dL) and `prothrombin` time (s).
     - `"cells"`: see `load_cells`.
     """
-    names = ("cells", "co2", "concrete", "copper", "ecg", "health")
+    names = ("cells", "co2", "concrete", "copper", "ecg", "health", "liver")
     if name not in names:
         raise ValueError(f"name must be one of {', '.join(names)}; got {name!r}.")
     with files("jacobi_nb").joinpath(f"data/{name}.csv").open(encoding="utf-8") as table:

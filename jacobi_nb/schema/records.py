@@ -5,6 +5,9 @@
 # %% ../../nbs/schema/records.ipynb #9cdf2bff
 from __future__ import annotations
 
+from ..answers.survival import SurvivalModel
+from ..estimators.smooth_survival import SmoothSurvival
+
 from .. import bases
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
@@ -97,9 +100,11 @@ SCHEMA = {
     ),
     "smooth classifier": Record(SmoothClassifier, "model=_model members=_members"),
     "smooth regressor": Record(SmoothRegressor, "model=_model members=_members"),
+    "smooth survival": Record(SmoothSurvival, "model=_model members=_members"),
     "tensor features": Record(TensorFeatures, "extended_bases=_extended"),
     # The fitted function
     "model": Record(Model, _MODEL),
+    "survival model": Record(SurvivalModel, f"{_MODEL} cuts"),
     "column": Record(
         Column,
         "name kind low high levels periodic has_missing declared origin time_zone=zone role "

@@ -84,12 +84,16 @@ class GroupVariance:
         parts, k = sparse.csr_matrix(self.conditional, (size, size)), size - len(self.dense)
         return InverseRoot(parts[:, :k], parts[:, k:], self.dense, 0.0)
 
+    def of_coefficients(self, points: Array) -> Array:
+        """How far the value at each point moves along each column of `root`."""
+        moved = group_design(self.groups.groupings, points) @ self.loadings
+        return np.asarray(replace(self.fit, coef=self.root)(points) - moved)
+
     def draw(self, points: Array, size: int, rng: np.random.Generator) -> Array:
         """(n, size) draws of the error, to which a group that the fit has not seen adds nothing."""
-        shared = rng.standard_normal((self.root.shape[1], size))
         own = self.conditional_root().times(rng.standard_normal((len(self.loadings), size)))
-        draws = group_design(self.groups.groupings, points) @ (own - self.loadings @ shared)
-        return np.asarray(draws + replace(self.fit, coef=self.root @ shared)(points))
+        shared = self.of_coefficients(points) @ rng.standard_normal((self.root.shape[1], size))
+        return np.asarray(shared + group_design(self.groups.groupings, points) @ own)
 
     def __call__(self, points: Points) -> Array:
         variance, conditional = np.empty(len(points)), self.conditional_root()

@@ -18,7 +18,7 @@ from .amounts import LogLinear
 from .base import Derivatives, floored
 
 # %% auto #0
-__all__ = ['is_whole', 'Poisson', 'NegativeBinomial']
+__all__ = ['is_whole', 'Poisson', 'NegativeBinomial', 'Hazard']
 
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #7247e0cf
 def is_whole(values: Array) -> bool:
@@ -177,3 +177,23 @@ class NegativeBinomial(LogLinear):
         best = optimize.minimize_scalar(cost, bounds=(-7, 14), options={"xatol": 5e-3})
         settled = cost(np.log(self.theta)) - best.fun < _SETTLED
         return self if settled else replace(self, theta=float(np.exp(best.x)))
+
+# %% ../../../nbs/smooth/likelihoods/counts.ipynb #53a785c5
+@dataclass(frozen=True)
+class Hazard(Poisson):
+    """Pieces of follow-up. y is the events over the time at risk, and that time is the weight."""
+
+    name = "piecewise exponential"
+
+    def for_data(
+        self, y: Array, weights: Array, unit: float = 1.0, copies: Array | float = 1.0
+    ) -> Self:
+        return type(self)("rates", 1 / unit, single=True)
+
+    def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
+        return float(self.exposure * weights @ (y * eta - self.link.inverse(eta)))
+
+    def has_unit_dispersion(
+        self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
+    ) -> bool:
+        return True
