@@ -31,11 +31,11 @@ def freeze(model: Model) -> Model:
         grid_of(model, j)
         if not (is_linear(model) or is_ignored(column) or len(outputs) > FEW_OUTPUTS):
             response_table(model, j)
-        if not model.is_classifier:
+        if model.is_regressor:
             marginals[j] = gram_root(model.series.bases[j], marginal(model, j))
     for k in [0] if model.is_classifier else outputs:
         summary(model, k)
-        if not model.is_classifier:
+        if model.is_regressor:
             cautions_of(model, k)
             model.predictive(k)
     return replace(model, training=None, errors=errors, marginals=marginals)

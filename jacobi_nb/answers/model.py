@@ -90,6 +90,11 @@ class Model:
         return self.classes is not None
 
     @property
+    def is_regressor(self) -> bool:
+        """Whether the series describes the mean of a number y."""
+        return not self.is_classifier
+
+    @property
     def output_names(self) -> list[str]:
         if isinstance(self.link, CumulativeLogit):
             return [self.target_names[0] if self.target_names else "class"]

@@ -61,6 +61,8 @@ def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residu
     """The residuals of one output at the rows `X` and `y`, or else at the model's own."""
     if isinstance(model.link, CumulativeLogit):
         raise ValueError("Ordered classes have no residuals on the scale of their one series.")
+    if not (model.is_regressor or model.is_classifier):
+        raise ValueError(f"{model.name} has no residuals, since censoring hides many of its times.")
     if is_own := X is None and y is None:
         sample = model.rows("This plot", "pass them as X and y")
         points, marks, weights, counts = sample.points, sample.y, sample.weights, sample.counts

@@ -10,9 +10,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from ..smooth.survival import time_in_pieces
 
+from . import summaries
 from .model import Model
 from ..core.arrays import Array, Points
 from ..core.blocks import row_blocks
@@ -21,10 +20,12 @@ from ..inference.intervals import t_multiplier
 from ..inference.links import Link
 from ..inputs.columns import Columns
 from ..inputs.tables import read_table
+from ..reporting.summary import Summary
 from ..smooth.group_predictions import GroupVariance
+from ..smooth.survival import time_in_pieces
 
 # %% auto #0
-__all__ = ['SurvivalModel', 'in_every_piece', 'log_hazards', 'predict', 'predict_survival', 'predict_interval']
+__all__ = ['SurvivalModel', 'in_every_piece', 'log_hazards', 'predict', 'predict_survival', 'predict_interval', 'summary']
 
 # %% ../../nbs/answers/survival.ipynb #4cee9e2c
 @dataclass(eq=False, kw_only=True)
@@ -32,6 +33,7 @@ class SurvivalModel(Model):
     """A `Model` of a log hazard that is constant between `cuts` of its last column, on [0, 1]."""
 
     cuts: Array
+    totals: tuple[int, float, float]  # the rows, the subjects that they stand for, and the events
 
     @cached_property
     def subject_columns(self) -> Columns:
@@ -43,6 +45,10 @@ class SurvivalModel(Model):
         """The points of a user's table, without time."""
         return self.subject_columns.read(X, self.extrapolation, self.name)[:]
 
+    def read_times(self, times: Any) -> Array:
+        """One time or a sequence of them, on the scale of the `cuts`."""
+        return self.columns[-1].to_unit(times if np.ndim(times) else [times])
+
     def midway(self, subjects: Array) -> Array:
         """Their points at the time by which half of the events had occurred."""
         return np.column_stack([subjects, np.full(len(subjects), np.median(self.cuts))])
@@ -52,6 +58,10 @@ class SurvivalModel(Model):
         if table.shape[1] == len(self.columns) and table.keys == self.columns.keys:
             return super().read(table)
         return self.midway(self.read_subjects(table))
+
+    @property
+    def is_regressor(self) -> bool:
+        return False
 
     def scale_words(self, outputs: list[int], link: Link | None = None) -> str:
         return (link or self.link).words("hazard")
@@ -81,13 +91,12 @@ def predict(model: SurvivalModel, X: Any) -> Array:
 # %% ../../nbs/answers/survival.ipynb #8d6adb81
 def _time_spent(model: SurvivalModel, times: Any) -> Array:
     """The (times, pieces) time that is spent in each piece."""
-    column = model.columns[-1]
-    u = column.to_unit(pd.Series(times if np.ndim(times) else [times]))
+    u = model.read_times(times)
     if not (len(u) and np.all((u >= 0) & np.isfinite(u))):
         raise ValueError(
             "times must hold at least one time, and none negative, missing or infinite."
         )
-    return np.asarray(time_in_pieces(u, model.cuts) * column.width)
+    return np.asarray(time_in_pieces(u, model.cuts) * model.columns.columns[-1].high)
 
 
 def _frailty_variance(model: SurvivalModel, subjects: Array) -> Array:
@@ -137,3 +146,26 @@ def predict_interval(model: SurvivalModel, X: Any, times: Any, level: float = 0.
         logs = reach * deviation - _frailty_variance(model, subjects[rows])[..., None] / 2
         limits.append(np.exp(-total * model.link.inverse(logs)))
     return np.concatenate(limits)
+
+# %% ../../nbs/answers/survival.ipynb #221d6942
+_OF_THE_PIECES = (
+    "Rows",
+    "Leave-one-out",
+    "Noise",
+    "Deviance",
+    "Family",
+    "The weights",
+    "The scores",
+)
+
+
+def summary(model: SurvivalModel) -> Summary:
+    """The subjects and their events, the columns that matter with their p-values, and cautions."""
+    whole, (rows, subjects, events) = summaries.summary(model), model.totals
+    pieces = f"constant on each of {len(model.cuts) - 1} pieces of {model.columns.names[-1]}"
+    facts = {"Subjects": f"{subjects:,.0f}", "Events": f"{events:,.0f}", "Hazard": pieces}
+    facts |= {
+        name: line for name, line in whole.facts.items() if not name.startswith(_OF_THE_PIECES)
+    }
+    notes = [note for note in whole.notes if not note.startswith(_OF_THE_PIECES)]
+    return replace(whole, n_rows=rows, n_observations=subjects, scores={}, facts=facts, notes=notes)

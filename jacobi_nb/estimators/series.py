@@ -149,7 +149,8 @@ class SeriesModel(Storable):
         """Write a module that predicts as this model does, and needs NumPy alone.
 
         Its `predict(columns)` takes a dict of sequences, by column name (`"x0"`, `"x1"`, ... for a
-        table that had none). A classifier's module also has `predict_proba`.
+        table that had none). A classifier's module also has `predict_proba`, and a survival
+        model's `predict_survival`.
         """
         write_bytes(python_source(fitted_model(self)).encode(), path)
 

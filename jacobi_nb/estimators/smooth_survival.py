@@ -10,24 +10,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from ..smooth.survival import choose_cuts, concordance, split_follow_up
 from sklearn.utils import Tags
 
-from ..answers import summaries, survival
+from ..answers import survival
 from ..answers.model import Model
 from ..core.arrays import Array
-from .series import fitted_model, method
+from .series import method
 from .smooth_fitting import SmoothModel
-from ..inference.intervals import Uncertainty
 from ..inputs.columns import Column
 from ..inputs.labels import quote_some
 from ..inputs.partitions import is_partitioned
 from ..inputs.rows import LocalRows
 from ..inputs.tables import read_table
-from ..inputs.validation import atomic, read_rows
+from ..inputs.validation import atomic, fitted_columns, read_rows
 from ..inputs.values import as_numbers, read_column
-from ..reporting.summary import Facts, Summary
 from ..smooth.likelihoods.counts import Hazard
+from ..smooth.survival import choose_cuts, concordance, split_follow_up
 
 # %% auto #0
 __all__ = ['Outcome', 'read_outcome', 'SmoothSurvival']
@@ -54,6 +52,8 @@ def read_outcome(y: Any, rows: Any) -> Outcome:
     readings = [read_column(table.column(j), "y") for j in range(2)]
     if any(reading.kind == "time" for reading in readings):
         raise ValueError(f"{_FORM}. It holds dates: subtract the date at which each row entered.")
+    if text := [v for reading in readings for v in reading.levels if isinstance(v, str)]:
+        raise ValueError(f"{_FORM}. It holds {quote_some(text, 4)}: write, say, status == 'dead'.")
     values = [r.values if r.kind == "duration" else as_numbers(r, "y") for r in readings]
     if missing := np.count_nonzero(~np.isfinite(values).all(axis=0)):
         raise ValueError(f"y is missing or infinite in {missing:,} of {len(rows):,} rows.")
@@ -102,8 +102,8 @@ class SmoothSurvival(SmoothModel):
     `"time"`. An effect changes with time where the data show it, or if `interactions` joins its
     column with time; `interactions=[]` gives proportional hazards.
 
-    The link scale is the log hazard, so a `contrast` is a log hazard ratio, and with `by` the name
-    of time it is a curve.
+    The link scale is the log hazard, so a `contrast` with `scale="link"` is a log hazard ratio,
+    and with `by` the name of time it is a curve.
     """
 
     time, weighting = None, "relative"  # The pieces are no series, and their weights no counts.
@@ -134,6 +134,7 @@ class SmoothSurvival(SmoothModel):
         self.extrapolation = extrapolation
         self.progress = progress
 
+    summary = method(survival.summary)  # type: ignore[assignment]
     predict = method(survival.predict)
     predict_survival = method(survival.predict_survival)
     predict_interval = method(survival.predict_interval)
@@ -171,7 +172,7 @@ class SmoothSurvival(SmoothModel):
         middles = self._cuts[:-1] + np.diff(self._cuts) / 2
         points = np.column_stack([rows.points[:][pieces.subject], middles[pieces.piece]])
         exposure, self.target_names_ = weights[pieces.subject] * pieces.exposure, ["hazard"]
-        self._totals = float(weights.sum()), float(weights @ event), len(time)
+        self._totals = len(time), float(weights.sum()), float(weights @ event)
         self._fit_rows(LocalRows(points, pieces.event / pieces.exposure, exposure), Hazard())
         return self
 
@@ -182,5 +183,10 @@ class SmoothSurvival(SmoothModel):
         weights = np.ones(len(time)) if weights is None else weights
         return concordance(event, time, self.predict(table), weights)
 
+    def in_domain(self, X: Any) -> Any:
+        """Tell which rows are inside the domain, with no label or NaN that training never saw."""
+        fitted_columns(self)
+        return self._model.subject_columns.in_domain(X)
+
     def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
-        super()._keep_model(survival.SurvivalModel, cuts=self._cuts, **fields)
+        super()._keep_model(survival.SurvivalModel, cuts=self._cuts, totals=self._totals, **fields)

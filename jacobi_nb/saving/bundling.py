@@ -90,7 +90,7 @@ class Bundle:
         self.replaced = replaced or {}
         self.wanted: set[tuple[type | None, str]] = {(None, "__call__")}
         self._names: dict[int, tuple[str, Any]] = {}  # Holding a value keeps its id its own.
-        self._taken = {"np", "Record", "predict", "predict_proba"}
+        self._taken = {"np", "Record", "predict", "predict_proba", "predict_survival"}
         self._imports, self._functions = {"import numpy as np"}, list[str]()
         self._classes: dict[type, dict[str, str]] = {}
         self._objects: list[tuple[Any, dict[str, str]]] = []

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .bundling import Bundle
-from .reader import read_points
 
-from ..answers import probabilities
+from ..answers import probabilities, survival
 from ..answers.model import Model
 from ..answers.predictions import fitted_mean
 from ..core.arrays import Array
 from ..core.blocks import row_blocks
+from .bundling import Bundle
+from .reader import read_points
 
 # %% auto #0
 __all__ = ['python_source']
@@ -29,6 +29,16 @@ def _evaluate(self: Model, function: Callable[[Model, Array], Array], X: Any) ->
     points = read_points(self.columns, X, self.extrapolation)
     blocks = [points[rows] for rows in row_blocks(len(points), 2**16)] or [points]
     return np.concatenate([function(self, block) for block in blocks])
+
+
+def _read_subjects(self: survival.SurvivalModel, X: Any) -> Array:
+    return read_points(self.subject_columns, X, self.extrapolation)
+
+
+def _read_times(self: survival.SurvivalModel, times: Any) -> Array:
+    values = np.atleast_1d(times)
+    seconds = values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
+    return np.asarray(seconds / self.columns.columns[-1].high)
 
 
 def _mean(model: Model, X: Any) -> Any:
@@ -56,16 +66,17 @@ from __future__ import annotations
 '''
 _ENTRY = '''
 
-def {}(columns):
+def {}(columns{more}):
     """The model's answer at each row of a dict of equally long sequences, one for each column."""
-    return {}({}, columns)
+    return {}({}, columns{more})
 '''
 
 
 def _check(model: Model, source: str, name: str, answer: Callable[[Model, Any], Any]) -> None:
-    points = np.random.default_rng(0).random((8, len(model.columns)))
-    points *= [max(len(column.levels) - 1, 1) for column in model.columns]
-    table, module = model.columns.from_unit(points), dict[str, Any]()
+    columns = getattr(model, "subject_columns", model.columns)
+    points = np.random.default_rng(0).random((8, len(columns)))
+    points *= [max(len(column.levels) - 1, 1) for column in columns]
+    table, module = columns.from_unit(points), dict[str, Any]()
     with warnings.catch_warnings(action="ignore"):
         exec(source, module)
         expected, found = answer(model, table), module[name](pd.DataFrame(table))
@@ -75,13 +86,25 @@ def _check(model: Model, source: str, name: str, answer: Callable[[Model, Any], 
 
 def python_source(model: Model) -> str:
     """The source of a module whose `predict` equals the model's."""
-    answers: dict[str, Callable[[Model, Any], Any]] = {"predict": _mean}
+    answers: dict[str, Callable[..., Any]] = {"predict": _mean}
     if model.is_classifier:
         answers = {"predict_proba": probabilities.predict_proba, "predict": probabilities.predict}
-    bundle = Bundle({Model.evaluate: _evaluate})
+    if isinstance(model, survival.SurvivalModel):
+        answers = {"predict": survival.predict, "predict_survival": survival.predict_survival}
+    readers = {
+        Model.evaluate: _evaluate,
+        survival.SurvivalModel.read_subjects: _read_subjects,
+        survival.SurvivalModel.read_times: _read_times,
+    }
+    bundle = Bundle(readers)
     try:
         held = bundle.refer(_portable(model))
-        entries = [_ENTRY.format(name, bundle.refer(f), held) for name, f in answers.items()]
+        entries = [
+            _ENTRY.format(
+                name, bundle.refer(f), held, more=", times" * (f is survival.predict_survival)
+            )
+            for name, f in answers.items()
+        ]
         source = _HEAD.format(model.name) + bundle.source() + "".join(entries)
         _check(model, source, *next(iter(answers.items())))
     except (AttributeError, TypeError, ValueError) as error:

@@ -5,12 +5,10 @@
 # %% ../../nbs/schema/records.ipynb #9cdf2bff
 from __future__ import annotations
 
-from ..answers.survival import SurvivalModel
-from ..estimators.smooth_survival import SmoothSurvival
-
 from .. import bases
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
+from ..answers.survival import SurvivalModel
 from jacobi_nb.chaos import (
     averaging,
     dependence,
@@ -35,6 +33,7 @@ from jacobi_nb.estimators.shepard_regression import (
 )
 from ..estimators.smooth_classification import SmoothClassifier
 from ..estimators.smooth_regression import SmoothRegressor
+from ..estimators.smooth_survival import SmoothSurvival
 from jacobi_nb.inference import (
     backfitting,
     bounded_links,
@@ -104,7 +103,7 @@ SCHEMA = {
     "tensor features": Record(TensorFeatures, "extended_bases=_extended"),
     # The fitted function
     "model": Record(Model, _MODEL),
-    "survival model": Record(SurvivalModel, f"{_MODEL} cuts"),
+    "survival model": Record(SurvivalModel, f"{_MODEL} cuts totals"),
     "column": Record(
         Column,
         "name kind low high levels periodic has_missing declared origin time_zone=zone role "

@@ -17,7 +17,7 @@ __all__ = ['Pieces', 'time_in_pieces', 'split_follow_up', 'choose_cuts', 'concor
 
 # %% ../../nbs/smooth/31a_survival.ipynb #969ec1f6
 class Pieces(NamedTuple):
-    """A row for each `subject` in each `piece`: its time at risk, and whether it ends in an event."""
+    """A row for each `subject` in each `piece`: its time at risk, and any event at its end."""
 
     subject: IntArray
     piece: IntArray
@@ -50,7 +50,7 @@ def choose_cuts(event: Array, time: Array, weights: Array) -> Array:
 
 # %% ../../nbs/smooth/31a_survival.ipynb #4e0897af
 def concordance(event: Array, time: Array, risk: Array, weights: Array) -> float:
-    """Harrell's C. Two events at one time are no pair, and a time censored then counts as longer."""
+    """Harrell's C. Two events at one time are no pair; a time censored then counts as longer."""
     order = 2 * np.unique(time, return_inverse=True)[1] + (event == 0)
     rank, agreeing, pairs = np.unique(risk, return_inverse=True)[1], 0.0, 0.0
     for bit in range(int(order.max()).bit_length()):
