@@ -62,7 +62,7 @@ accuracy: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.accuracy --sets development held-out
 
 options: .venv-bench/installed
-	for name in families centiles shapes dependence forecasts; do \
+	for name in families centiles survival shapes dependence forecasts; do \
 	  .venv-bench/bin/python -m benchmarks.$$name || exit; done
 
 calibration: .venv-bench/installed

@@ -18,7 +18,7 @@ from scipy import stats
 from scipy.special import expit, ndtr, ndtri
 
 from benchmarks import Array
-from jacobi_nb import JacobiRegressor, SmoothClassifier, SmoothRegressor
+from jacobi_nb import JacobiRegressor, SmoothClassifier, SmoothRegressor, SmoothSurvival
 
 Levels = dict[str, str]
 
@@ -49,6 +49,12 @@ class Response:
 def _on_log_scale(loss: str, family: str, draw: Callable[..., Any], **more: Any) -> Response:
     options = {"loss": loss} | more.pop("options", {})
     return Response(draw, np.exp, options, intercept=1.0, scale=0.5, family=family, **more)
+
+
+def _censored_times(rng: Generator, eta: Array, u: Array, X: pd.DataFrame) -> pd.DataFrame:
+    life = (-np.log(u) / np.exp(eta)) ** rng.uniform(0.5, 2)
+    seen = np.quantile(life, rng.uniform(0.5, 0.95)) * rng.uniform(0.2, 1.5, len(u))
+    return pd.DataFrame({"event": life < seen, "time": np.minimum(life, seen)})
 
 
 RESPONSES = {
@@ -87,6 +93,14 @@ RESPONSES = {
         estimator=SmoothClassifier,
         intercept=-0.5,
         family="binomial()",
+    ),
+    # Weibull times whose hazards are in proportion to exp(eta), censored at random.
+    "survival": Response(
+        _censored_times,
+        estimator=SmoothSurvival,
+        scale=0.7,
+        family=None,
+        questions=("contrast", "contrast by", "effect", "p-value"),
     ),
 }
 
@@ -127,7 +141,7 @@ def _conflicts(levels: Levels) -> list[tuple[bool, str, str]]:
         ((is_series or has_copies) and not is_plain, "response", "normal"),
         ((is_series or has_copies) and confounding == "groups", "confounding", "curves"),
         (is_series or has_copies, "groups", "none"),
-        (is_series or has_copies, "serial", "none"),
+        (is_series or has_copies or response.estimator is SmoothSurvival, "serial", "none"),
         (is_series and confounding in ("labels", "many columns"), "confounding", "lines"),
         (is_series, "missing", "none"),
         (question not in (response.questions or [question]), "question", "contrast"),
@@ -352,7 +366,8 @@ def _stated_options(levels: Levels) -> dict[str, Any]:
     pairs += [("t", "a")] * (levels["effect"] == "varying" or levels["question"] == "contrast by")
     options: dict[str, Any] = {"interactions": pairs}
     options["linear"] = ["t"] * (levels["treatment"] != "curve")
-    options["time"] = None if levels["serial"] == "none" else "time"
+    if levels["response"] != "survival":
+        options["time"] = None if levels["serial"] == "none" else "time"
     return options
 
 

@@ -97,11 +97,13 @@ def test_every_form_of_y_and_every_unit_of_time_give_one_fit():
         assert_allclose(found, expected, atol=2e-3)
 
 
-def test_whole_weights_count_subjects_and_zero_drops_a_row():
+def test_weights_may_count_subjects_and_zero_drops_a_row():
     (X, y), weights = study(300), np.arange(300) % 3
     repeated = X.index.repeat(weights)
     weighted, plain = (
-        SmoothSurvival(linear=["x", "arm"]).fit(*given).contrast("x", 1, 0, scale="link")
+        SmoothSurvival(linear=["x", "arm"], weighting="counts")
+        .fit(*given)
+        .contrast("x", 1, 0, scale="link")
         for given in ((X, y, weights), (X.loc[repeated], y.loc[repeated]))
     )
     assert_allclose(weighted[["estimate", "std"]], plain[["estimate", "std"]], rtol=0.01)
@@ -152,7 +154,9 @@ def test_saved_pickled_and_exported_models_give_the_same_curves(named, tmp_path)
     module = runpy.run_path(str(tmp_path / "exported.py"))
     columns = new.to_dict("list") if named else {"x0": new[:, 0]}
     assert_allclose(module["predict"](columns), model.predict(new))
-    assert_allclose(module["predict_survival"](columns, [1, 9]), model.predict_survival(new, [1, 9]))
+    assert_allclose(
+        module["predict_survival"](columns, [1, 9]), model.predict_survival(new, [1, 9])
+    )
 
 
 @pytest.mark.parametrize(

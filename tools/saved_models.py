@@ -81,6 +81,9 @@ def cases() -> Iterator[tuple[str, Any, pd.DataFrame, Any]]:
     yield "smooth_time", jn.SmoothRegressor(time="day"), T[["day"]], cycle
     yield "smooth_clock", jn.SmoothRegressor(periodic={"day": "1D"}), T[["day"]], cycle
     yield "smooth_classifier", jn.SmoothClassifier(), X, np.array(["a", "b", "c"])[classes]
+    life = np.random.default_rng(1).exponential(2 / mean)
+    times = pd.DataFrame({"event": np.arange(N_ROWS) % 3 > 0, "time": life})
+    yield "smooth_survival", jn.SmoothSurvival(), X, times
 
     laws, runs = {"dose": stats.uniform(0, 10), "age": stats.norm(45, 15)}, slice(24)
     yield "chaos", jn.ChaosRegressor(laws, bounds=(0, None)), X[runs], mean[runs]
@@ -94,6 +97,8 @@ def answers(model: Any, rows: pd.DataFrame) -> dict[str, Any]:
     if isinstance(model, jn.TensorFeatures):
         return {"transform": model.transform(rows)}
     found = {"predict": (model.predict_proba if is_classifier(model) else model.predict)(rows)}
+    if isinstance(model, jn.SmoothSurvival):
+        return found | {"interval": model.predict_interval(rows, [0.2, 1.0])}
     if not isinstance(model, SeriesModel):
         return found
     column, summary = rows.columns[0], model.summary()
@@ -123,7 +128,7 @@ def queries(model: Any) -> pd.DataFrame:
         "clinic": "another",
         "day": T["day"].max() + pd.Timedelta("9h"),
     }
-    return pd.concat([T.iloc[[7, 50, 85]], T[:1].assign(**beyond)])[model.columns_.names]
+    return pd.concat([T.iloc[[7, 50, 85]], T[:1].assign(**beyond)])[model.feature_names_in_]
 
 
 def schema() -> dict[str, list[str]]:

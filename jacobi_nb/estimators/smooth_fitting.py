@@ -165,6 +165,11 @@ class SmoothModel(SeriesModel):
         return tags
 
     @property
+    def _weighting(self) -> str:
+        """How to read the weights of the rows that are fitted."""
+        return self.weighting
+
+    @property
     def _states_time(self) -> bool:
         return self.time is not None and not (isinstance(self.time, str) and self.time == "auto")
 
@@ -199,7 +204,9 @@ class SmoothModel(SeriesModel):
         columns, is_classifier = self.columns_, hasattr(self, "classes_")
         groupings = sorted(read_groupings(columns, rows.sample.n_rows), key=lambda g: -g.n_groups)
         is_label = [column.kind == "category" for column in columns]
-        drawn = whole = rows.draw(constants.SAMPLE_ROWS, self.weighting, [*is_label, is_classifier])
+        drawn = whole = rows.draw(
+            constants.SAMPLE_ROWS, self._weighting, [*is_label, is_classifier]
+        )
         axes = read_axes(columns, drawn.points, drawn.weights, stated)
         times, notes = read_times(columns, rows.sample, axes, self.time), []
         if is_classifier and not self._states_time:
@@ -208,7 +215,7 @@ class SmoothModel(SeriesModel):
         if times and rows.has_parts and rows.sample.n_rows > _MOST_GATHERED:
             times, notes = [], [_UNCHECKED_TIME]
         if (groupings or times) and not drawn.complete:
-            whole = _every_row(rows, self.weighting)
+            whole = _every_row(rows, self._weighting)
         sampled = spread_rows(len(whole.y), constants.SAMPLE_ROWS)
         drawn = drawn if whole is drawn else whole.take(sampled)
 
@@ -226,7 +233,7 @@ class SmoothModel(SeriesModel):
     def _fit_rows(self, rows: Rows, likelihood: Likelihood) -> None:
         columns, policy = self.columns_, self.extrapolation
         # Drawing the rows gives any warning about the weights, and once is enough.
-        sample = rows.sample if self.weighting == "auto" else rows.sample.read_as(self.weighting)
+        sample = rows.sample if self._weighting == "auto" else rows.sample.read_as(self._weighting)
         stated = read_specification(columns, self.max_interaction, self.linear, self.interactions)
         stated = with_shapes(stated, columns, self.shape, policy)
         with one_blas_thread(), _progress(type(self).__name__, self.progress):

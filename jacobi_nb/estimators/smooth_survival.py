@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from ..answers import survival
 from ..answers.model import Model
 from ..core.arrays import Array
+from ..core.sampling import sample_rows
 from .series import method
 from .smooth_fitting import SmoothModel
 from ..inputs.columns import Column
@@ -85,10 +86,11 @@ def _time_at_risk(event: Array, time: Array) -> Array:
     return np.asarray(recorded - event * np.minimum(step, recorded) / 2)
 
 
-def _subjects_per_row(weights: Array | None, n: int) -> Array:
-    if weights is None:
-        return np.ones(n)
-    return weights if np.all(weights % 1 == 0) else weights * weights.sum() / (weights @ weights)
+def _subjects_per_row(rows: LocalRows, outcome: Outcome, weighting: str) -> Array:
+    if (weights := rows.weights) is None:
+        return np.ones(len(rows.y))
+    sample = sample_rows(rows.points, np.column_stack(outcome[:2]), weights, weighting)
+    return weights if sample.reading == "counts" else weights * weights.sum() / (weights @ weights)
 
 # %% ../../nbs/estimators/smooth_survival.ipynb #27cb82e6
 _MOST_SUBJECTS = 1_000_000  # Each has up to 16 rows, all of which are held in memory.
@@ -106,7 +108,7 @@ class SmoothSurvival(SmoothModel):
     and with `by` the name of time it is a curve.
     """
 
-    time, weighting = None, "relative"  # The pieces are no series, and their weights no counts.
+    time, _weighting = None, "relative"  # The pieces are no series, and their weights no counts.
     _model: survival.SurvivalModel
 
     def __init__(
@@ -119,6 +121,7 @@ class SmoothSurvival(SmoothModel):
         groups: Any = None,
         periodic: Any = None,
         categorical: Any = None,
+        weighting: str = "auto",
         domain: Any = None,
         extrapolation: str = "trend",
         progress: bool = True,
@@ -130,6 +133,7 @@ class SmoothSurvival(SmoothModel):
         self.groups = groups
         self.periodic = periodic
         self.categorical = categorical
+        self.weighting = weighting
         self.domain = domain
         self.extrapolation = extrapolation
         self.progress = progress
@@ -148,7 +152,7 @@ class SmoothSurvival(SmoothModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table `X` and a frame or structured array `y` of (event, time), in memory.
 
-        The times are numbers or durations. A whole weight is a number of subjects.
+        The times are numbers or durations. A zero weight drops its row.
         """
         if is_partitioned(X) or is_partitioned(y):
             raise ValueError("SmoothSurvival does not support Dask input. Call .compute() first.")
@@ -156,7 +160,7 @@ class SmoothSurvival(SmoothModel):
             raise ValueError(f"y has {len(numbers):,} rows; the limit is {_MOST_SUBJECTS:,}.")
         rows = self._read(X, numbers, sample_weight, "number")
         assert isinstance(rows, LocalRows)
-        event, time, column = read_outcome(y, rows.y.astype(np.intp))
+        event, time, column = outcome = read_outcome(y, rows.y.astype(np.intp))
         if not (event.any() and time.any()):
             raise ValueError("y must have at least one event, and a time above zero.")
         if column.name in (own := self.columns_).names:
@@ -166,7 +170,7 @@ class SmoothSurvival(SmoothModel):
             )
         keys = own.keys and (*own.keys, column.name)
         self.columns_ = replace(own, columns=(*own.columns, column), keys=keys)
-        weights = _subjects_per_row(rows.weights, len(time))
+        weights = _subjects_per_row(rows, outcome, self.weighting)
         cuts = choose_cuts(event, np.maximum(time, at_risk := _time_at_risk(event, time)), weights)
         pieces, self._cuts = split_follow_up(event, at_risk, cuts), cuts / column.high
         middles = self._cuts[:-1] + np.diff(self._cuts) / 2

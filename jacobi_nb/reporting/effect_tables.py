@@ -82,7 +82,7 @@ def effect_points(column: Column, u: Array) -> Array:
     """The default values for an effect, on the scale of `u`; a missing one comes last."""
     points = spread_values(column, u, 60)
     if not is_discrete_column(column, u):  # A skewed column has its detail where the rows crowd.
-        points = np.union1d(points, np.nanquantile(u, np.linspace(0, 1, 60)[1:-1]))
+        points = np.union1d(points, np.nanquantile(np.unique(u), np.linspace(0, 1, 60)[1:-1]))
     return np.append(points, np.nan) if column.has_missing else points
 
 

@@ -193,7 +193,7 @@ class Hazard(Poisson):
     def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
         return float(self.exposure * weights @ (y * eta - self.link.inverse(eta)))
 
-    def has_unit_dispersion(
+    def has_known_dispersion(
         self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
     ) -> bool:
         return True
