@@ -217,7 +217,7 @@ class Study:
     def fit(self, **options: Any) -> Any:
         """The fitted model. `options` override the study's own."""
         if self.levels["options"] == "least squares":
-            model = JacobiRegressor(**options)
+            model = JacobiRegressor(max_interaction=2, **options)
         else:
             model = self.response.estimator(progress=False, **self.options | options)
         return model.fit(self.X, self.y, sample_weight=self.weights)

@@ -12,8 +12,8 @@ from sklearn import exceptions
 
 # %% auto #0
 __all__ = ['JacobiWarning', 'ExtrapolationWarning', 'UnseenLevelWarning', 'ColumnNamesWarning', 'IdentifierWarning',
-           'DataConversionWarning', 'WeightingWarning', 'DegreeCappedWarning', 'RankWarning', 'StabilityWarning',
-           'ConvergenceWarning', 'ShapeWarning', 'SuspectRunWarning', 'SensitivityWarning', 'warn']
+           'DataConversionWarning', 'WeightingWarning', 'DegreeCappedWarning', 'RankWarning', 'ConfoundingWarning',
+           'StabilityWarning', 'ConvergenceWarning', 'ShapeWarning', 'SuspectRunWarning', 'SensitivityWarning', 'warn']
 
 # %% ../nbs/reference/exceptions.ipynb #8f979c02
 class JacobiWarning(UserWarning):
@@ -50,6 +50,10 @@ class DegreeCappedWarning(JacobiWarning):
 
 class RankWarning(JacobiWarning):
     """The rows do not determine every coefficient."""
+
+
+class ConfoundingWarning(JacobiWarning):
+    """The rows cannot tell the effect of a column from that of others."""
 
 
 class StabilityWarning(JacobiWarning):

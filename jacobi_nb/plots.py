@@ -13,6 +13,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from .answers.averages import grid_of
+from .answers.estimates import Question
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, to_rgba_array
 from matplotlib.lines import Line2D
@@ -21,7 +23,6 @@ from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator
 from scipy.special import ndtri
 from sklearn.base import is_classifier
 
-from .answers.effects import estimates, grid_of, training_means
 from .answers.residuals import Residuals, autocorrelation, read_marks, residuals, scores_of
 from .core.arrays import Array
 from .core.limits import check_count
@@ -159,11 +160,10 @@ def _effect_panel(
 
 def _partial_residuals(model: SeriesModel, j: int, output: int, rows: Residuals) -> Array:
     """Each row's effect, plus its residual carried to the scale of the series."""
-    design = effect_design(model.expansion_, j, rows.points[:, [j]], training_means(model._model))
+    question = Question(model._model, [j])
+    design = effect_design(question.terms.series, j, rows.points[:, [j]], question.training_means)
     slope = np.maximum(model._model.link.slope(rows.values), 1e-300)
-    return np.asarray(
-        design @ estimates(model._model, output, [j])[0] + (rows.y - rows.mean) / slope
-    )
+    return np.asarray(design @ question.estimate(output).coef + (rows.y - rows.mean) / slope)
 
 
 class _PlainLogTicks(LogFormatter):

@@ -112,10 +112,13 @@ def test_sobol_indices_and_moments_match_sampling_the_model(model):
 def test_an_effect_is_the_centred_average_prediction(model):
     x = sample()[0]
     average = [model.predict(np.column_stack([np.full(200, u), x[:, 1]])).mean() for u in x[:, 0]]
-    # A penalised fit reports its effects with the slopes unshrunk, which moves them a little.
+    # After a search or a penalty, an effect has its own estimate, within its error of the fit.
     # A surrogate reports those of its projection.
-    slack = 0.005 if isinstance(model, SmoothRegressor | ChaosRegressor) else 1e-9
-    assert_allclose(model.effect(0, x[:, 0])["effect"], average - np.mean(average), atol=slack)
+    found = model.effect(0, x[:, 0])
+    slack = 0.005 if isinstance(model, ChaosRegressor) else 1e-9
+    if isinstance(model, SmoothRegressor) or hasattr(model, "loo_errors_"):
+        slack = 2 * found["std"]
+    assert np.all(np.abs(found["effect"] - (average - np.mean(average))) < slack)
 
 
 def test_answers_survive_pickling_and_do_not_swell_it(model):

@@ -8,6 +8,7 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
 from jacobi_nb import SmoothClassifier, SmoothRegressor
+from jacobi_nb.exceptions import ConfoundingWarning
 
 pytestmark = pytest.mark.filterwarnings("error::jacobi_nb.exceptions.JacobiWarning")
 
@@ -91,7 +92,8 @@ def test_a_repeated_linear_column_predicts_well_and_gets_wide_limits():
     X, y = X[["a"]].assign(twin=X["a"]), rng.normal(f)
     model = SmoothRegressor(linear=["a", "twin"]).fit(X, y)
     assert model.predict(X) == pytest.approx(np.polyval(np.polyfit(X["a"], y, 1), X["a"]), abs=1e-3)
-    assert model.contrast("a", 51, 50)["p_value"].item() > 0.5
+    with pytest.warns(ConfoundingWarning, match="all but determine 'a'"):
+        assert model.contrast("a", 51, 50)["p_value"].item() > 0.5
 
 
 @pytest.mark.parametrize(

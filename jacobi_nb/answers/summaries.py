@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..inference.bounded_links import CumulativeLogit
-
-from .effects import element_means, estimates
+from .averages import element_means, training_means
+from .estimates import estimating, p_values
 from .model import Model, remember
 from ..core.arrays import Array
+from ..inference.bounded_links import CumulativeLogit
 from ..inference.links import Softmax
 from ..reporting.summarising import Fitted, Output, summarise_fit
 from ..reporting.summary import Summary
@@ -26,10 +26,11 @@ FEW_OUTPUTS = 10
 
 
 def _outputs(model: Model, outputs: list[int]) -> Iterator[Output]:
+    estimating(model)
     for k in outputs:
         # Of many classes, each gets a copy of the model, which takes its covariance away with it.
         own = replace(model, errors=dict(model.errors)) if len(outputs) > FEW_OUTPUTS else model
-        yield Output(own.output_series(k).coef, own.error(k), partial(estimates, own, k))
+        yield Output(own.output_series(k).coef, own.error(k), p_values(own, k))
 
 
 def _log_odds(model: Model, points: Array) -> Array:
@@ -47,7 +48,7 @@ def _summarise(model: Model, output: int) -> Summary:
     fitted = Fitted(
         columns=model.columns,
         series=model.series,
-        element_means=element_means(model),
+        element_means=element_means(model, model.series, training_means(model)),
         link=model.link,
         sample=model.rows() if pools else model.output_rows(output),
         values=partial(_log_odds, model)

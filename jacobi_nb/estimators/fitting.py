@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from .searched_estimates import searched_estimates
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
@@ -35,6 +36,7 @@ from ..linalg.lower_sets import find_terms
 from ..linalg.triangles import working_basis
 from ..polynomials import check_jacobi_parameter
 from ..reporting.summary import Facts
+from ..smooth.estimates import Estimating
 from ..tensor import Expansion, change_basis, is_downward_closed
 
 # %% auto #0
@@ -280,6 +282,12 @@ class JacobiModel(LeastSquaresModel):
         self.degree_ = np.asarray(degree).tolist()
         degrees = self.degree_ if np.ndim(degree) else [self.degree_] * d
         return request, [Jacobi(N, alpha) for N in degrees]
+
+    def _estimating(self, pair: Sequence[int]) -> Estimating | None:
+        if not self._searches:
+            return None
+        order = 1 if self.index_set == "additive" else self.max_interaction or len(self.columns_)
+        return searched_estimates(self.columns_, self.sample_, order, self.extrapolation, pair)
 
     def _warn_of_caps(self) -> None:
         if not self._searches:  # Nobody asked for the automatic degree.

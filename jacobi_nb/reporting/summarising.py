@@ -5,7 +5,7 @@
 # %% ../../nbs/reporting/summarising.ipynb #7c98adef
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import pandas as pd
 from ..core.arrays import Array, weighted_variance
 from ..core.blocks import row_blocks
 from ..core.sampling import RowSample, spread_rows
-from ..inference.effects import Decomposition, Part, column_sets, wald_test
+from ..inference.effects import Decomposition, Part, column_sets
 from ..inference.intervals import Uncertainty, narrow_root
 from ..inference.links import Link
 from ..inputs.columns import Column, Columns
@@ -44,14 +44,13 @@ class Fitted(NamedTuple):
 
 
 class Output(NamedTuple):
-    """One output's coefficients and their error, and those on which to test some columns."""
+    """One output's coefficients and their error, and the test of a part or a total."""
 
     coef: Array
     error: Uncertainty
-    estimates: Callable[[Sequence[int]], tuple[Array, Uncertainty]]
+    p_value: Callable[[list[int], bool], float]
 
 # %% ../../nbs/reporting/summarising.ipynb #38d1751e
-_MOST_TESTED = 500
 _SEPARATING = 0.5  # of the largest importance: a column this large helps to separate a class
 _ROWS_AVERAGED, _PROBES = 2_000, 256
 
@@ -62,16 +61,6 @@ def _thin(root: Array) -> Array:
         return root
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (root.shape[1], _PROBES))
     return np.asarray(root @ signs / np.sqrt(_PROBES))
-
-
-def _p_value(part: Part, coef: Array, error: Uncertainty) -> float:
-    merge = part.merge[:_MOST_TESTED]
-    if not merge.nnz:
-        return 1.0
-    # Terms that merge into one function share its one degree of freedom.
-    shrinkage = np.maximum.reduceat(error.term_dof[merge.indices], merge.indptr[:-1])
-    residual_dof = error.dof(merge.toarray()).min() if error.parts else error.residual_dof
-    return wald_test(merge @ coef, merge @ error.root, shrinkage, residual_dof)
 
 
 class _Measures:
@@ -96,12 +85,11 @@ class _Measures:
         root, self._count = _thin(output.error.root), self._count + 1
         squares, p_values = np.zeros_like(self._squares), np.ones_like(self._least)
         for shared, parts in self._parts.items():
-            estimates = output.estimates(list(shared))
             for place, part in parts:
                 squares[place] = [
                     np.sum(((part.merge @ v).T @ part.table) ** 2) for v in (output.coef, root)
                 ]
-                p_values[place] = _p_value(part, *estimates)
+                p_values[place] = output.p_value(list(shared), place < self._totals)
         if alone is not None:
             # A column that merely follows the separating ones is left to Wald's test.
             largest = squares[[len(columns) == 1 for columns in self._sets], 0].max()

@@ -10,18 +10,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from ..smooth.questions import Estimate, FixedEstimates
 from scipy.special import ndtr
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
 from ..core.arrays import Array
 from ..estimators.chaos_regression import SurrogateModel
+from ..inference.intervals import Uncertainty
 from ..inference.links import Identity, Link
 from ..inference.noise import NoiseModel
 from ..inference.predictive import Centre, Limit, Normal, Predictive, tempered
 from ..inference.quantiles import Calibration, Increasing
 from ..saving.archive import RECORDS, Record, put_together
 from .records import SCHEMA
+from ..smooth.estimates import Estimating
 from ..smooth.likelihoods.amounts import Tweedie
 from ..smooth.predictive import Parametric
 from ..smooth.tweedie import positive_cdf
@@ -51,15 +54,6 @@ _RENAMED = {
         "uncertainty",
         "covariance_factor=root added_variances=extra variance=own_variance "
         "variance_components=parts noise=predictive",
-    ),
-    "penalised uncertainty": (
-        "penalised uncertainty",
-        "covariance_factor=root added_variances=extra variance=own_variance "
-        "variance_components=parts unpenalised=unshrunk noise=predictive",
-    ),
-    "unshrunk estimates": (
-        "estimates",
-        "coefficients=coef covariance_factor=root variance_components=parts",
     ),
     "unseen variance": ("extrapolation variance", ""),
     "unseen column": ("column extrapolation", ""),
@@ -148,7 +142,29 @@ def _centiles(
     return Predictive(normal, Calibration(**residuals), Limit(floor, zero))
 
 # %% ../../nbs/schema/version_1.ipynb #13f11d07
+def _with_estimates(
+    unshrunk: dict[str, Any],
+    undersmoothed: dict[str, Any] | None,
+    treatments: tuple[int, ...],
+    **fields: Any,
+) -> tuple[Uncertainty, FixedEstimates]:
+    """The error of a smooth fit, and apart from it the estimates that it used to hold."""
+    error = build("uncertainty", {"fields": fields})
+    usual, of_treatments = (
+        Estimate(
+            own["coef"],
+            Uncertainty(
+                own["root"], own["residual_dof"], own["term_dof"], np.empty(0), parts=own["parts"]
+            ),
+        )
+        for own in (unshrunk, undersmoothed or unshrunk)
+    )
+    return error, FixedEstimates(usual, of_treatments, treatments)
+
+
 _CONVERTED: dict[str, Callable[..., Any]] = {
+    "penalised uncertainty": _with_estimates,
+    "unshrunk estimates": dict,
     "location and scale": lambda noise, table, floor, link: Predictive(
         Normal(noise, link), Calibration(table), Limit(floor)
     ),
@@ -172,6 +188,8 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         return {key[1]: value for key, value in kept.items() if key[0] == kind}
 
     errors, _ = by_position("error"), state.pop("_monotone", None)
+    fixed = [own[1] for own in errors.values() if isinstance(own, tuple)]
+    errors = {k: own[0] if fixed else own for k, own in errors.items()}
     fields = {
         "name": type(estimator).__name__,
         "columns": state["columns_"],
@@ -193,6 +211,9 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         "marginals": by_position("law"),
         "term_means": kept.get("term means"),
     }
+    if fixed:
+        terms = Estimating(state["expansion_"], fixed, is_stated=estimator.interactions != "auto")
+        fields["estimating"] = terms, kept["term means"]
     if "triangle_" in state:
         (low, high), noise = state.pop("_range_of_y"), state.pop("_noise")
         check = OvershootCheck(low, high, noise, state["triangle_"], state.pop("_one_weight"))

@@ -10,9 +10,9 @@ __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONI
            'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
            'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'HANDICAP', 'CONFLICT', 'PARSIMONY',
            'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS', 'CLEAR_GAIN',
-           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'UNDERSMOOTHING', 'WIDE_PRIOR', 'CURVATURE',
-           'HIGH_CURVATURE', 'TAIL_MISFIT', 'TAIL_GAIN', 'VETO', 'TEMPERATURE', 'LEAST_SHARE', 'SLOPE_LEVEL',
-           'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'TAIL_MISFIT',
+           'TAIL_GAIN', 'VETO', 'TEMPERATURE', 'LEAST_SHARE', 'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE',
+           'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -43,8 +43,6 @@ CLEAR_GAIN = 0.99  # Shrinking further biases groups, so it must cut the leave-o
 FEW_LEVELS = 5  # A label with no more levels is a treatment or a class, whose means people read.
 ROWS_PER_FREE_LABEL = 10  # With fewer rows for each, leaving those unshrunk costs over a tenth.
 LARGE_LEVEL = 100  # With this many rows a level, leaving a label unshrunk costs under a hundredth.
-UNDERSMOOTHING = 10.0  # Shrunk curves pass a bias on to a treatment; wider priors take most away.
-WIDE_PRIOR = 100.0  # variances of y: flat for estimates, yet finite for columns that repeat others
 
 # Candidates.
 CURVATURE = 0.4  # A curve or surface with less than this share of the noise suits any basis.

@@ -26,7 +26,7 @@ from .serial import lag_correlations, time_steps, whiten
 from ..tensor import Expansion, design_matrix
 
 # %% auto #0
-__all__ = ['Timeline', 'timeline', 'Dependence', 'working_responses', 'Sums', 'accumulate_dependent']
+__all__ = ['Timeline', 'timeline', 'Dependence', 'working_responses', 'Sums', 'WeightedRows', 'accumulate_dependent']
 
 # %% ../../nbs/smooth/dependent.ipynb #7064b45d
 class Timeline(NamedTuple):
@@ -148,7 +148,7 @@ _BLOCK_NUMBERS, _KEPT_NUMBERS = 2**20, 2**25
 
 
 @dataclass(frozen=True, eq=False)
-class _WeightedRows:
+class WeightedRows:
     """The rows of one predictor. `terms` gives the (terms, m) values of the terms at m rows."""
 
     dependence: Dependence
@@ -223,5 +223,5 @@ def accumulate_dependent(
     else:
         series = Expansion(step.bases, step.indices, step.coef)(points[:, step.sources])
     each = working_responses(dependence, step, series + dependence.random_part, noise)
-    weighted = [_WeightedRows(dependence, terms, len(table), working) for working in each]
+    weighted = [WeightedRows(dependence, terms, len(table), working) for working in each]
     return lambda phi: [rows.sums(phi) for rows in weighted], each[0]

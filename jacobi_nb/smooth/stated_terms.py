@@ -12,12 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import IntArray
-from ..linalg.lower_sets import find_terms
-from . import constants
 from .spaces import FIRST_ORDER, MISSING, TermSpace
 
 # %% auto #0
-__all__ = ['Mask', 'Specification', 'first_order_terms']
+__all__ = ['Mask', 'Specification']
 
 # %% ../../nbs/smooth/stated_terms.ipynb #b4805402
 Mask = NDArray[np.bool_]
@@ -95,14 +93,3 @@ class Specification:
         """Whether each block has a flat prior: it involves linear columns only."""
         is_free = np.array([j not in self.linear for j in space.sources])
         return np.asarray(~((blocks > 0) @ is_free))
-
-# %% ../../nbs/smooth/stated_terms.ipynb #f2c8422e
-def first_order_terms(space: TermSpace, specification: Specification, blocks: IntArray) -> Mask:
-    """Whether each block is a slope, a label of few levels, or a stated interaction's lowest."""
-    order, sizes = np.count_nonzero(blocks, axis=1), space.prior.count_terms(blocks)
-    is_lowest = np.where(
-        order == 1,
-        blocks.sum(axis=1) <= MISSING,
-        find_terms(specification.required(space), blocks) >= 0,
-    )
-    return np.asarray(is_lowest & (sizes < constants.FEW_LEVELS))
