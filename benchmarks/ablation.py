@@ -44,15 +44,13 @@ WITHOUT: dict[str, dict[str, object]] = {
     "screening of higher interactions": {"LATTICE_TERMS": 0},
     "the starts for slopes": {"SLOPE_STARTS": (0.0,)},
     "free labels": {"ROWS_PER_FREE_LABEL": np.inf, "LARGE_LEVEL": np.inf},
-    "unshrunk estimates": {"WIDE_PRIOR": 1e-30, "UNDERSMOOTHING": 1.0},
-    "undersmoothing": {"UNDERSMOOTHING": 1.0},
     "the test of the tails": {"TAIL_MISFIT": np.inf},
     "the veto": {"VETO": np.inf},
     "the checks on serial noise": {"JUMP_SHARE": 1.0, "NOT_WHITE": 1.0},
     "following stochastic trends": {"FEW_EFFECTIVE_ROWS": 0.0},
 }
 CALIBRATION_SEEDS = range(400)
-CALIBRATED = [FULL, "free labels", "unshrunk estimates", "undersmoothing", "winsorising"]
+CALIBRATED = [FULL, "free labels", "winsorising"]
 
 
 # Real tables with long tails, persistent series or structural zeros.

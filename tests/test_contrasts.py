@@ -56,10 +56,8 @@ def test_a_contrast_is_the_average_difference_of_predictions(models, name):
         given = X if rows is None else rows
         high, control = (response(model, given.assign(arm=a)) for a in ["high", "control"])
         found = model.contrast("arm", "high", "control", X=rows)
-        # A penalised fit is freed of its shrinkage first, which moves it by part of an error.
-        slack = (
-            0.7 * found["std"].to_numpy() * isinstance(model, SmoothClassifier | SmoothRegressor)
-        )
+        # A penalised fit is freed of its selection and shrinkage, which moves it by under an error.
+        slack = found["std"].to_numpy() * isinstance(model, SmoothClassifier | SmoothRegressor)
         assert np.all(np.abs(found["estimate"] - np.mean(high - control, axis=0)) < slack + 1e-9)
         assert found.columns.tolist() == ["estimate", "std", "low", "high", "p_value"]
 

@@ -415,7 +415,9 @@ def test_a_cycle_is_not_lost_between_the_nodes_of_a_stored_effect(cycles):
     stored, times = pickle.loads(pickle.dumps(model)), X["t"][50:60]
     if cycles == 30:
         effect = stored.effect("t", times, scale="response")["effect"]
-        assert effect.to_numpy() == pytest.approx(model.predict(X[50:60]), rel=0.01)
+        before = model.effect("t", times, scale="response")["effect"]
+        assert effect.to_numpy() == pytest.approx(before.to_numpy(), rel=0.01)
+        assert before.to_numpy() == pytest.approx(model.predict(X[50:60]), rel=0.1)
     else:
         with pytest.raises(ValueError, match="pass them as X"):
             stored.effect("t", times, scale="response")

@@ -122,7 +122,7 @@ def _respond(
 
 
 class Average(NamedTuple):
-    """(g,) `values` of an `output`, and their `slopes` in the coefficients that have this `error`."""
+    """(g,) `values` of an `output`, and their `slopes` in coefficients with this `error`."""
 
     output: int
     values: Array
