@@ -8,8 +8,9 @@ from __future__ import annotations
 from dataclasses import fields, replace
 
 import numpy as np
+from .averages import grid_of, is_linear, training_means
+from .estimates import estimating, response_table
 
-from .effects import grid_of, is_linear, response_table, training_means
 from .model import Model
 from .sobol import cautions_of, marginal
 from .summaries import FEW_OUTPUTS, summary
@@ -26,6 +27,7 @@ def freeze(model: Model) -> Model:
         return model
     outputs, marginals = model.outputs(), {}
     training_means(model)
+    estimating(model)
     errors = {k: replace(model.error(k), loo_residuals=np.empty(0)) for k in outputs}
     for j, column in enumerate(model.columns):
         grid_of(model, j)

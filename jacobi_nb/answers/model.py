@@ -27,6 +27,7 @@ from ..least_squares import truncate
 from ..reporting.outputs import find_output, name_outputs
 from ..reporting.summary import Facts, Summary
 from ..reporting.sums import ResponseTable, TermMeans
+from ..smooth.estimates import Estimating
 from ..smooth.group_predictions import GroupEffects
 from ..tensor import Expansion
 
@@ -48,6 +49,7 @@ class Training(NamedTuple):
     uncertainty: Callable[[Model, int], Uncertainty]
     predictive: Callable[[Model, int], Predictive]
     facts: Callable[[list[int]], Facts]
+    estimating: Callable[[Sequence[int]], Estimating | None]
 
 
 def remember(known: dict[int, _Value], key: int, compute: Callable[[], _Value]) -> _Value:
@@ -84,6 +86,7 @@ class Model:
     response_tables: dict[int, ResponseTable] = field(default_factory=dict)
     marginals: dict[int, Any] = field(default_factory=dict)
     term_means: TermMeans | None = None
+    estimating: tuple[Estimating, TermMeans] | None = None
 
     @property
     def is_classifier(self) -> bool:

@@ -5,7 +5,7 @@
 # %% ../../nbs/estimators/series.ipynb #5edbcdc1
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import wraps
@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jacobi_nb.answers import (
+    coefficients,
     draws,
     effects,
     predictions,
@@ -39,6 +40,7 @@ from ..reporting.outputs import given_names
 from ..reporting.summary import Facts
 from ..saving.archive import Place, write_bytes
 from ..saving.exporting import python_source
+from ..smooth.estimates import Estimating
 from ..tensor import Expansion
 
 # %% auto #0
@@ -89,7 +91,9 @@ class SeriesModel(Storable):
     _keeps_rows: ClassVar[bool] = False  # True for a model that is made of its rows
 
     summary = method(summaries.summary)
+    coefficients = method(coefficients.coefficients)
     effect = method(effects.effect)
+    slope = method(effects.slope)
     contrast = method(effects.contrast)
     contributions = method(effects.contributions)
     covariance = method(terms.covariance)
@@ -111,10 +115,16 @@ class SeriesModel(Storable):
         """Lines, numbers and notes for the summary of these outputs."""
         return Facts()
 
+    def _estimating(self, pair: Sequence[int]) -> Estimating | None:
+        """The equations for estimates, with a `pair` of columns; None if the fit's own will do."""
+        return None
+
     def _training(self) -> Training:
         state = copy(self)  # A later fit must not reach the model of this one.
         state.__dict__.pop("_model", None)
-        return Training(self.sample_, state._uncertainty, state._predictive, state._facts)
+        return Training(
+            self.sample_, state._uncertainty, state._predictive, state._facts, state._estimating
+        )
 
     def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
         """End a fit: record the `Model`, with any further `fields` of it."""

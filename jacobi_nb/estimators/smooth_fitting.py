@@ -5,7 +5,7 @@
 # %% ../../nbs/estimators/smooth_fitting.ipynb #76902050
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -47,7 +47,7 @@ from ..smooth.cones import on_cubics
 from ..smooth.dependence_search import Members, fit_smooth
 from ..smooth.dependent import Dependence, timeline
 from ..smooth.equations import Data, Step
-from ..smooth.estimates import with_estimates
+from ..smooth.estimates import Estimating, estimating_equations
 from ..smooth.fit_errors import FitErrors
 from ..smooth.likelihoods.base import Likelihood
 from ..smooth.likelihoods.ordinal import Ordinal
@@ -295,15 +295,18 @@ class SmoothModel(SeriesModel):
 
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
         with one_blas_thread():
-            error, *other = (with_estimates(e, output, e.uncertainty(output)) for e in self._errors)
-            error = replace(error, noise=reference_of(self._errors[0]))
-        return error.with_estimates_of(*other) if other else error
+            errors = self._errors[0]
+            return replace(errors.uncertainty(output), noise=reference_of(errors))
 
     def _predictive(self, model: Model, output: int) -> Predictive:
         reference = model.error(output).noise
         assert isinstance(reference, Parametric | Normal)
         with one_blas_thread():
             return distribution_of_y(self._errors[0], reference)
+
+    def _estimating(self, pair: Sequence[int]) -> Estimating:
+        unit = 1.0 if (j := _exposure(self.columns_)) is None else self.columns_[j].high
+        return estimating_equations(self._errors[-1:], self.extrapolation, unit, pair)
 
     def _facts(self, outputs: list[int]) -> Facts:
         averages = [errors.average for errors in self._errors]

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.special import chdtri, ndtr, stdtr, stdtrit
 
 from ..core.arrays import Array
+from ..core.quadrature import normal_rule
 from ..inference.bands import simultaneous_multiplier
 from ..inference.intervals import Uncertainty, narrow_root, t_multiplier
 from ..inference.links import Link
@@ -21,7 +22,7 @@ from ..inputs.labels import quote_some
 # %% auto #0
 __all__ = ['check_choice', 'is_ignored', 'find_predictor', 'part_name', 'is_discrete_column', 'spread_values', 'effect_points',
            'read_values', 'effect_grid', 'contrast_points', 'value_words', 'estimate_frame', 'as_ratios',
-           'keep_in_range']
+           'keep_in_range', 'tukey_p_values']
 
 # %% ../../nbs/reporting/effect_tables.ipynb #1ad7f81c
 _FEW_VALUES = 8
@@ -176,3 +177,18 @@ def keep_in_range(table: pd.DataFrame, link: Link) -> pd.DataFrame:
         limits = link.inverse(centre + np.outer([-1, 1], half / link.slope(centre)))
     low, high = np.where(np.isnan(limits), mean, limits)
     return table.assign(low=low, high=high)
+
+# %% ../../nbs/reporting/effect_tables.ipynb #e74987be
+def tukey_p_values(p_values: Array, count: int, dof: Array) -> Array:
+    """The p-values of pairs of `count` labels, adjusted for there being so many pairs."""
+    if count <= 2:
+        return p_values
+    (z, weights), (nodes, shares), dof = normal_rule(60), normal_rule(12), np.minimum(dof, 1e6)
+    ranges = -np.sqrt(2) * stdtrit(dof, np.maximum(p_values, 1e-100) / 2)
+    inside = np.zeros(len(dof))
+    for node, share in zip(nodes, shares, strict=True):
+        width = ranges * np.sqrt(chdtri(dof, ndtr(node)) / dof)
+        inside += share * count * (ndtr(z + width[:, None]) - ndtr(z)) ** (count - 1) @ weights
+    # Far in the tail the rule has no digits left, and Bonferroni's bound is close.
+    bound = np.minimum(p_values * count * (count - 1) / 2, 1)
+    return np.where(bound < 1e-3, bound, np.clip(1 - inside, p_values, bound))

@@ -56,6 +56,7 @@ from jacobi_nb.smooth import (
     column_bases,
     estimates,
     group_predictions,
+    questions,
     random_effects,
     shapes,
     warps,
@@ -73,7 +74,7 @@ _MODEL = (
     "estimator=name columns series extrapolation link bound target_names classes "
     "random_effects monotone reported_series=reported overshoot_check -training "
     "uncertainties=errors distributions=predictives summaries sobol_cautions grids "
-    "partial_dependence=response_tables marginals term_means"
+    "partial_dependence=response_tables marginals term_means estimating"
 )
 _ERROR = (
     "covariance_factor=root residual_dof term_dof loo_residuals noise "
@@ -148,14 +149,21 @@ SCHEMA = {
     "coordinate": Record(laws.Coordinate, "law zero"),
     # The error of the fit
     "uncertainty": Record(intervals.Uncertainty, _ERROR),
-    "penalised uncertainty": Record(
-        estimates.SmoothUncertainty,
-        f"{_ERROR} unpenalised=unshrunk undersmoothed treatments",
+    "estimating terms": Record(
+        estimates.Estimating,
+        "series equations omitted_pairs=left_out columns_with_gaps=exempt is_stated shapes axes",
     ),
-    "estimates": Record(
-        estimates.Unshrunk,
-        "coefficients=coef covariance_factor=root term_dof variance_components=parts residual_dof",
+    "normal equations": Record(
+        questions.Equations,
+        "gram right_side=rhs n_observations=n dispersion=noise residual_dof offset involves "
+        "prior_variances=variances added_variances=when_asked reference_variances=reference "
+        "response_variance=spread score_factor=score_root variance_components=groups "
+        "profile=following",
     ),
+    "estimate": Record(
+        questions.Estimate, "coefficients=coef uncertainty=error is_confounded parameters"
+    ),
+    "fixed estimates": Record(questions.FixedEstimates, "usual of_treatments treatments"),
     "constant variance": Record(intervals.Constant, "variance"),
     "extrapolation variance": Record(extrapolation.UnseenVariance, "columns"),
     "column extrapolation": Record(
