@@ -76,7 +76,8 @@ def figures(table: pd.DataFrame) -> pd.Series:
             "coverage": table["covered"].mean(),
             "bias": (4 * (table["estimate"] - truth) / width).clip(-10, 10).mean(),
             "far_misses": (beyond > width)[truth.notna()].mean(),
-            "false_positives": 1 - table.loc[table["question"] == "p-value", "covered"].mean(),
+            "false_positives": 1
+            - table.loc[table["question"].isin(["p-value", "pairs"]), "covered"].mean(),
             "mgcv_coverage": table["mgcv_covered"].mean(),
             "width": ratios.median() if len(ratios) else np.nan,
         }

@@ -109,9 +109,34 @@ def _contrast_by(study: Study) -> Sum:
 
 @question("contrast by", _contrast_by)
 def contrast_by(model: Any, study: Study) -> Reading:
-    table = model.contrast("t", *study.values, by="a", scale="link")
-    nearest = np.abs(table.index.to_numpy() - _some_value(study, "a")).argmin()
-    return read(table.iloc[[nearest]], _contrast(study, a=table.index[nearest]).truth(study))
+    at = [_some_value(study, "a")]
+    table = model.contrast("t", *study.values, by="a", values=at, scale="link")
+    return read(table, _contrast_by(study).truth(study))
+
+
+@question("contrast band")
+def contrast_band(model: Any, study: Study) -> Reading:
+    table = model.contrast("t", *study.values, by="a", scale="link", kind="simultaneous")
+    at_zero, at_one = (_contrast(study, a=a).truth(study) for a in (0.0, 1.0))
+    return _holds_all(table, at_zero + (at_one - at_zero) * table.index.to_numpy())
+
+
+def _versus(study: Study) -> Sum:
+    high, low = (_contrast(study, a=a) for a in (1.0, -1.0))
+    return Sum(pd.concat([high.rows, low.rows]), np.r_[high.weights, -low.weights])
+
+
+@question("versus", _versus)
+def versus(model: Any, study: Study) -> Reading:
+    """A difference in differences."""
+    table = model.contrast("t", *study.values, by="a", values=[1.0], versus=-1.0, scale="link")
+    return read(table, _versus(study).truth(study))
+
+
+@question("pairs")
+def pairs(model: Any, study: Study) -> Reading:
+    """Whether no adjusted p-value finds a difference among four levels that have none."""
+    return Reading(float(model.contrast("t", scale="link")["p_value"].min() > 1 - LEVEL))
 
 
 def _curve(study: Study, values: Any) -> Array:
@@ -137,6 +162,23 @@ def effect_band(model: Any, study: Study) -> Reading:
     table = model.effect("t", kind="simultaneous")
     centre = _shares(study) @ _curve(study, study.complete["t"])
     return _holds_all(table, _curve(study, table.index) - centre)
+
+
+def _slopes(study: Study, values: Any) -> Array:
+    values = np.asarray(values)
+    return (_curve(study, values + 1e-5) - _curve(study, values - 1e-5)) / 2e-5
+
+
+@question("slope")
+def slope(model: Any, study: Study) -> Reading:
+    at = [_some_value(study, "t")]
+    return read(model.slope("t", at), _slopes(study, at).item())
+
+
+@question("slope band")
+def slope_band(model: Any, study: Study) -> Reading:
+    table = model.slope("t", kind="simultaneous")
+    return _holds_all(table, _slopes(study, table.index))
 
 
 @question("p-value")

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator, default_rng
 from scipy import stats
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from benchmarks import Array
 from jacobi_nb import JacobiRegressor, SmoothClassifier, SmoothRegressor, SmoothSurvival
@@ -57,6 +57,10 @@ def _censored_times(rng: Generator, eta: Array, u: Array, X: pd.DataFrame) -> pd
     return pd.DataFrame({"event": life < seen, "time": np.minimum(life, seen)})
 
 
+_ON_THE_LINK = (
+    *("contrast", "contrast by", "contrast band", "versus", "pairs"),
+    *("effect", "effect band", "slope", "slope band", "p-value"),
+)
 RESPONSES = {
     "normal": Response(lambda rng, eta, u, X: eta + ndtri(u)),
     "uneven noise": Response(lambda rng, eta, u, X: eta + ndtri(u) * np.exp(0.5 * X["a"].values)),
@@ -100,7 +104,28 @@ RESPONSES = {
         estimator=SmoothSurvival,
         scale=0.7,
         family=None,
-        questions=("contrast", "contrast by", "effect", "p-value"),
+        questions=_ON_THE_LINK,
+    ),
+    "successes": Response(
+        lambda rng, eta, u, X: stats.binom.ppf(u, X["tries"].values, expit(eta)),
+        options={"loss": "binomial", "trials": "tries"},
+        scale=0.5,
+        family=None,
+        columns=lambda rng, n: {"tries": 1.0 * rng.integers(2, 15, n)},
+        questions=_ON_THE_LINK,
+    ),
+    "ordered classes": Response(
+        lambda rng, eta, u, X: np.digitize(eta + logit(u), [-1.2, 0, 1.5]),
+        options={"ordered": True},
+        estimator=SmoothClassifier,
+        family=None,
+        questions=_ON_THE_LINK,
+    ),
+    "censored": Response(
+        lambda rng, eta, u, X: np.maximum(eta + ndtri(u), -0.5),
+        options={"censoring": (-0.5, None)},
+        family=None,
+        questions=_ON_THE_LINK,
     ),
 }
 
@@ -120,7 +145,7 @@ FACTORS: dict[str, dict[str, float]] = {
     "missing": {"none": 6, "at random": 1, "by treatment": 1},
     "weights": {"none": 16} | dict.fromkeys(["survey", "whole numbers", "precisions", "copies"], 1),
     "options": {"none": 10, "stated": 4, "shape": 1, "least squares": 1},
-    "question": {"contrast": 4, "contrast by": 2, "p-value": 2},
+    "question": {"contrast": 5, "contrast by": 2, "effect": 1.5, "p-value": 2.5},
 }
 
 
@@ -152,6 +177,7 @@ def _conflicts(levels: Levels) -> list[tuple[bool, str, str]]:
             "intercepts",
         ),
         (question == "p-value", "effect", "zero"),
+        (question == "pairs", "effect", "zero"),
         (question == "pairs", "treatment", "four levels"),
         (question.startswith("slope") and levels["treatment"] != "line", "treatment", "curve"),
         (levels["weights"] == "precisions" and levels["response"] != "normal", "weights", "survey"),
@@ -354,6 +380,12 @@ def _random_part(
     return effects, lambda r: sum((size(r) ** 2 for _, size in parts), np.zeros(len(r))), terms
 
 
+def _needs_pair(levels: Levels) -> bool:
+    """Whether the treatment interacts with `a`, or the question asks if it does."""
+    is_asked = levels["question"] in ("contrast by", "contrast band", "versus")
+    return is_asked or levels["effect"] == "varying"
+
+
 def _stated_options(levels: Levels) -> dict[str, Any]:
     """What an analyst who knows the design might state."""
     if levels["options"] == "shape":
@@ -363,7 +395,7 @@ def _stated_options(levels: Levels) -> dict[str, Any]:
     if levels["options"] != "stated":
         return {}
     pairs = [("z", "w")] * (levels["confounding"] == "products")
-    pairs += [("t", "a")] * (levels["effect"] == "varying" or levels["question"] == "contrast by")
+    pairs += [("t", "a")] * _needs_pair(levels)
     options: dict[str, Any] = {"interactions": pairs}
     options["linear"] = ["t"] * (levels["treatment"] != "curve")
     if levels["response"] != "survival":
@@ -418,7 +450,7 @@ def build_study(seed: int, levels: Levels) -> Study:
     is_smooth, has_curve = X["a"].nunique() > 2, levels["treatment"] in ("line", "curve")
     is_line = levels["options"] == "stated" and levels["treatment"] == "line"
     formula += ["s(b)", "s(a)" if is_smooth else "a", "s(t)" if has_curve and not is_line else "t"]
-    formula += ["t:a"] * (levels["effect"] == "varying" or levels["question"] == "contrast by")
+    formula += ["t:a"] * _needs_pair(levels)
     values = {"binary": (1, 0), "four levels": ("arm3", "arm0")}.get(levels["treatment"])
     options = dict(response.options) | _stated_options(levels) | {"groups": groups or None}
     return Study(
