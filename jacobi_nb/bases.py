@@ -245,13 +245,17 @@ def fade(s: Array) -> Array:
 
 
 class Trend(NamedTuple):
-    """Each element's line, its (size, 2) `recent` departures at the ends, and how they fade."""
+    """Each element's line, its (size, 2) `recent` departures at the ends, and how they fade.
+
+    Distances much longer than `reach` count only as their logarithms.
+    """
 
     intercepts: Array
     slopes: Array
     recent: Array
     slow: float
     quick: float
+    reach: float = np.inf
 
 
 class Extended(Basis):
@@ -281,15 +285,17 @@ class Extended(Basis):
         if self.trend is None:
             slope *= self.policy == "linear"
             return value + (u - end) * slope, slope
-        intercepts, slopes, recent, slow, quick = self.trend
+        intercepts, slopes, recent, slow, quick, reach = self.trend
         coordinate = self.basis.trend_coordinate
         t, slope = coordinate(u) - end, slope / coordinate(ends, slope=True)[end]
+        rate = coordinate(u, slope=True) / np.hypot(1, t / reach)
+        t = t if reach == np.inf else reach * np.arcsinh(t / reach)
         line, recent = intercepts[:, None] + np.outer(slopes, end + t), recent[:, end]
         tangent, tangent_slope = value + t * slope - line - recent, slope - slopes[:, None]
         g, h = fade(abs(t) / slow), fade(abs(t) / quick)
         dg, dh = (-t / distance**2 * np.exp(-abs(t) / distance) for distance in (slow, quick))
         derivative = slopes[:, None] + recent * dg + tangent * dh + tangent_slope * h
-        return line + recent * g + tangent * h, derivative * coordinate(u, slope=True)
+        return line + recent * g + tangent * h, derivative * rate
 
     def _table(self, u: Array, order: int) -> Array:
         inside = self.basis.derivatives if order else self.basis.values
@@ -317,7 +323,7 @@ class Extended(Basis):
 def fit_trend(basis: Basis, nodes: Array, weights: Array, dof: float, noise: float) -> Trend:
     """The `Trend` for a fit with `dof` degrees of freedom, the constant aside.
 
-    `noise` is the standard deviation of the fit's residuals, as a share of that of y.
+    `noise` is the standard error of the mean residual, as a share of the spread of y.
     """
     table, shares, slow = basis.values(nodes), weights / weights.sum(), 2 / max(dof, 1)
     nodes = basis.trend_coordinate(nodes)
@@ -327,7 +333,7 @@ def fit_trend(basis: Basis, nodes: Array, weights: Array, dof: float, noise: flo
     intercepts[0], slopes[0] = 1.0, 0.0  # The constant stays exact.
     near = shares * np.exp(-np.array([nodes - nodes.min(), nodes.max() - nodes]) / (slow / 10))
     recent = (table - intercepts[:, None] - np.outer(slopes, nodes)) @ near.T / near.sum(axis=1)
-    return Trend(intercepts, slopes, recent, slow, slow / min(1 + 1000 * noise, 50))
+    return Trend(intercepts, slopes, recent, slow, slow / min(1 + (noise * dof**3) ** 2, 50))
 
 
 def check_extrapolation(policy: str) -> None:

@@ -24,7 +24,7 @@ from ..core.limits import MAX_SMOOTH_COLUMNS, MAX_SMOOTH_LEVELS, check_table_siz
 from ..core.sampling import RowSample, join_samples, sample_rows, spread_rows
 from ..core.weights import check_weighting
 from .series import SeriesModel, fitted_model
-from .smooth_facts import smooth_facts
+from .smooth_facts import smooth_facts, step_table
 from jacobi_nb.estimators.smooth_options import (
     read_axes,
     read_groupings,
@@ -257,6 +257,7 @@ class SmoothModel(SeriesModel):
         self.time_ = (
             columns.names[dependence.time.column] if dependence and dependence.time else None
         )
+        self.steps_ = step_table(columns, average)
         self.converged_ = all(member.fit.optimum.converged for member in average.members)
         self._members = [
             [

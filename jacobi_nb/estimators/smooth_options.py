@@ -153,14 +153,14 @@ def _clock_changes(column: Column) -> tuple[Array, Array]:
 
 # %% ../../nbs/estimators/smooth_options.ipynb #64cf84f5
 def _cycles(j: int, column: Column, values: Array) -> Iterator[Axis]:
-    """An axis for each cycle that the dates cover twice, as finely as their spacing can show it."""
-    step, start = np.diff(values).min() * column.width, column.origin + column.low
+    """An axis for each cycle that the dates repeat in good part, as finely as their spacing can show it."""
+    step, start = np.diff(values).min(initial=1) * column.width, column.origin + column.low
     changes, offsets = _clock_changes(column)
     for period in CYCLES.values():
         top = min(int(period / step / 2 + 0.01), constants.TOP_HARMONIC)
         if period == CYCLES["weekly"]:
             top = min(top, 6)  # Its seventh harmonic is the daily cycle.
-        if top and np.ptp(values) * column.width > 1.9 * period:
+        if top and np.diff(values).sum() * column.width > 1.4 * period:
             shifts = (start % period + offsets) / period
             phase = Phase(column.width / period, (changes - start - 0.5) / column.width, shifts)
             yield Axis(j, Trigonometric(top), phase=phase)
@@ -185,7 +185,7 @@ def _axis(j: int, column: Column, u: Array, weights: Array, is_linear: bool) -> 
 
 # %% ../../nbs/estimators/smooth_options.ipynb #f8aa53b4
 def read_axes(columns: Columns, points: Array, weights: Array, stated: Specification) -> list[Axis]:
-    """An axis for each column, and then one for each cycle of a date that has no shape."""
+    """An axis for each column, and then one for each cycle of a date."""
     axes = [
         _axis(j, column, points[:, j], weights, j in stated.linear)
         for j, column in enumerate(columns)
@@ -195,8 +195,9 @@ def read_axes(columns: Columns, points: Array, weights: Array, stated: Specifica
             # The one polynomial through a few doses would seldom have the shape.
             degree = max(axis.family.size - 1, _SHAPED_DEGREE)
             axes[axis.column] = replace(axis, family=Jacobi(degree))
-        elif axis.quantiles is not None and column.kind == "time":
-            axes += _cycles(axis.column, column, axis.quantiles.values)
+        if column.kind == "time" and axis.family.has_edges and axis.family.size > 1:
+            u = points[:, axis.column]
+            axes += _cycles(axis.column, column, np.unique(u[~np.isnan(u)]))
     return axes
 
 # %% ../../nbs/estimators/smooth_options.ipynb #52bd675a

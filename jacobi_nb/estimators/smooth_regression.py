@@ -59,7 +59,7 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
       `"error"`.
     - `progress`: show a progress bar once a fit has taken three seconds.
 
-    A fitted model has `members_`, `converged_`, `time_`, `coef_` and `indices_`.
+    A fitted model has `members_`, `steps_`, `converged_`, `time_`, `coef_` and `indices_`.
     """
 
     def __init__(

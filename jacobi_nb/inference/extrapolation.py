@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..bases import Basis, Trend, extend, fade, fit_trend
 from ..core.arrays import Array, IntArray, Points
@@ -54,21 +55,37 @@ def _noise_share(fit: Expansion, sample: RowSample) -> float:
 
 
 def _trends(fit: Expansion, sample: RowSample, term_dof: Array) -> list[Trend | None]:
+    count = sample.unit * sample.total_weight
     if not sample.complete:  # It is only a sample, and a smaller one will do.
         sample = sample.take(spread_rows(len(sample.y), _ROWS_USED))
-    dof, noise = column_dof(fit.indices, term_dof), _noise_share(fit, sample)
+    dof, noise = column_dof(fit.indices, term_dof), _noise_share(fit, sample) / count**0.5
     return [
         fit_trend(basis, *_law(sample, j), dof[j], noise) if basis.has_edges else None
         for j, basis in enumerate(fit.bases)
     ]
 
 
-def extrapolate(fit: Expansion, sample: RowSample, term_dof: Array, policy: str) -> Expansion:
+def _reach(fit: Expansion, tables: list[Array], j: int, trend: Trend) -> float:
+    """The distance over which column `j`'s trend moves the series by 1, at a typical row."""
+    used, slopes = fit.indices[:, j] > 0, np.broadcast_to(trend.slopes[:, None], tables[j].shape)
+    terms = term_table([*tables[:j], slopes, *tables[j + 1 :]], fit.indices[used])
+    return float(np.mean((terms.T @ fit.coef[used]) ** 2) + 1e-12) ** -0.5
+
+
+def extrapolate(
+    fit: Expansion, sample: RowSample, term_dof: Array, policy: str, is_damped: Sequence[bool] = ()
+) -> Expansion:
     """The same fit on bases that follow `policy` outside the unit cube.
 
-    `term_dof` is each term's share of the degrees of freedom: 1 for plain least squares.
+    `term_dof` is each term's share of the degrees of freedom: 1 for plain least squares. The
+    exponential of the fit grows only linearly along the trend of a column that `is_damped`.
     """
     trends = _trends(fit, sample, term_dof) if policy == "trend" else [None] * len(fit.bases)
+    if any(is_damped):
+        tables = column_tables(fit.bases, sample.points[spread_rows(len(sample.y), 200)])
+        for j, trend in enumerate(trends):
+            if trend and is_damped[j]:
+                trends[j] = trend._replace(reach=_reach(fit, tables, j, trend))
     bases = [extend(basis, policy, trend) for basis, trend in zip(fit.bases, trends, strict=True)]
     return replace(fit, bases=bases)
 
@@ -107,8 +124,13 @@ def _stretches(u: Array) -> tuple[Array, Array]:
     return values[np.r_[True, is_hole]], values[np.r_[is_hole, True]]
 
 
-def unseen_variance(fit: Expansion, sample: RowSample, term_dof: Array) -> UnseenVariance:
-    """The variance to add beyond the edges and in holes, for a fit with one output."""
+def unseen_variance(
+    fit: Expansion, sample: RowSample, term_dof: Array, is_held: NDArray[np.bool_] | None = None
+) -> UnseenVariance:
+    """The variance to add beyond the edges and in holes, for a fit with one output.
+
+    The factors that `is_held` marks follow no trend, so the whole of each is a departure.
+    """
     some = sample.sorted().take(spread_rows(len(sample.y), _ROWS_USED))
     tables, columns = column_tables(fit.bases, some.points), []
     for j, trend in enumerate(_trends(fit, sample, term_dof)):
@@ -118,7 +140,11 @@ def unseen_variance(fit: Expansion, sample: RowSample, term_dof: Array) -> Unsee
         z = fit.bases[j].unmodified.trend_coordinate(u)
         departures = tables[j] - trend.intercepts[:, None] - np.outer(trend.slopes, z)
         departures[fit.bases[j].unbounded[:, None] | np.isnan(u)] = 0.0
-        terms = term_table([*tables[:j], departures, *tables[j + 1 :]], fit.indices[used])
+        indices = fit.indices[used]
+        if is_held is not None:
+            departures = np.vstack([departures, tables[j]])
+            indices[:, j] += len(tables[j]) * is_held[used, j]
+        terms = term_table([*tables[:j], departures, *tables[j + 1 :]], indices)
         square = float(np.average((fit.coef[used] @ terms) ** 2, weights=some.weights))
         starts, stops = _stretches(sample.points[:, j])
         distance = max(trend.slow / 10, trend.quick if len(starts) == 1 else 0)

@@ -131,7 +131,7 @@ SCHEMA = {
     "extended basis": Record(bases.Extended, "basis policy trend"),
     "trend": Record(
         bases.Trend,
-        "intercepts slopes end_departures=recent departure_scale=slow tangent_scale=quick",
+        "intercepts slopes end_departures=recent departure_scale=slow tangent_scale=quick reach",
     ),
     "bridged basis": Record(extrapolation.Bridged, "basis holes"),
     "centred basis": Record(
@@ -141,6 +141,7 @@ SCHEMA = {
     "hermite spline": Record(
         shapes.PiecewiseCubic, "knots values=heights slopes at_missing roughness"
     ),
+    "steps": Record(column_bases.Steps, "places"),
     "log exposure": Record(column_bases.LogExposure, "unit"),
     "phase": Record(column_bases.Phase, "frequency=rate clock_changes=changes shifts"),
     "warp": Record(warps.Warp, "low high knots coefficients=cubics margin"),

@@ -10,19 +10,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..bases import Basis
 from ..core.arrays import Array, IntArray
 from ..core.sampling import RowSample
 from ..index_sets import distinct_rows
 from ..inference.extrapolation import extrapolate
 from .automatic import Member
-from .column_bases import LogExposure, merge_axes
+from .column_bases import LogExposure, hold_at_edges, merge_axes
 from .group_predictions import GroupEffects
 from .pirls import Fit
+from .spaces import Axis
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['Average', 'join', 'group_effects']
+__all__ = ['Average', 'held_factors', 'join', 'group_effects']
 
 # %% ../../nbs/smooth/assembly.ipynb #a420ccfc
 class Average(NamedTuple):
@@ -54,6 +57,12 @@ class Average(NamedTuple):
         return np.hstack([np.sqrt(m.share) * r for m, r in zip(self.members, roots, strict=True)])
 
 # %% ../../nbs/smooth/assembly.ipynb #d9accf9b
+def held_factors(axes: Sequence[Axis], indices: IntArray) -> NDArray[np.bool_]:
+    """Marks the factors of the (terms, axes) `indices` that are curves in a product of curves."""
+    is_curve = (indices > 0) & [axis.quantiles is not None for axis in axes]
+    return np.asarray(is_curve & (is_curve.sum(axis=1, keepdims=True) > 1))
+
+# %% ../../nbs/smooth/assembly.ipynb #5e5657d4
 def join(
     averages: Sequence[Sequence[Member]],
     sample: RowSample,
@@ -66,12 +75,13 @@ def join(
     """
     fits = [member.fit for members in averages for member in members]
     spaces = list(dict.fromkeys(fit.setup.space for fit in fits))
-    width, bases, sources = len(spaces[0].axes), [], np.tile(spaces[0].sources, len(spaces))
-    for space in spaces:
-        bases += space.bases_for(np.concatenate([f.blocks for f in fits if f.setup.space is space]))
+    bases, sources = list[Basis](), np.concatenate([space.sources for space in spaces])
     wide = [np.zeros((len(fit.indices), len(sources)), np.intp) for fit in fits]
-    for fit, own in zip(fits, wide, strict=True):
-        own[:, width * spaces.index(fit.setup.space) :][:, :width] = fit.indices
+    for space in spaces:
+        for fit, own in zip(fits, wide, strict=True):
+            if fit.setup.space is space:
+                own[:, len(bases) : len(bases) + len(space.axes)] = fit.indices
+        bases += space.bases_for(np.concatenate([f.blocks for f in fits if f.setup.space is space]))
     if exposure is not None:
         wide.append(1 * (np.arange(len(sources)) == exposure[0])[None])
         bases[exposure[0]] = LogExposure(exposure[1])
@@ -85,8 +95,14 @@ def join(
     for coef in coefs if exposure is not None else ():
         coef[position[-1]], coef[0] = 1.0, coef[0] - np.log(exposure[1])  # type: ignore[index]
     on_axes = replace(sample, points=sample.points[:, sources])
-    extended = extrapolate(replace(blank, coef=np.column_stack(coefs)), on_axes, term_dof, policy)
-    terms = merge_axes(extended.bases, sources, indices)
+    axes = [axis for space in spaces for axis in space.axes]
+    is_held = held_factors(axes, indices) & (policy == "trend")
+    is_damped = [
+        a.quantiles is not None and not fits[0].setup.likelihood.link.is_identity for a in axes
+    ]
+    series = replace(blank, coef=np.column_stack(coefs))
+    extended = extrapolate(series, on_axes, term_dof, policy, is_damped)
+    terms = merge_axes(*hold_at_edges(extended.bases, sources, indices, is_held))
     return [a._replace(series=Expansion(*terms, c)) for a, c in zip(joined, coefs, strict=True)]
 
 # %% ../../nbs/smooth/assembly.ipynb #f57d708a

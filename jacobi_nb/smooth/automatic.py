@@ -5,8 +5,9 @@
 # %% ../../nbs/smooth/automatic.ipynb #a978132e
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,23 +17,24 @@ from scipy.special import softmax
 from ..bayes.marginal_likelihood import solve_posterior
 from ..core.arrays import Array
 from . import constants
+from .comparison import held_out_loss, under_same_prior
 from .equations import Data
 from .growth import first_fit, grow
-from .pirls import Fit, Setup, fit_terms
-from .spaces import FIRST_ORDER, MISSING, Style, TermSpace
-from .stated_terms import Specification
+from .jumps import find_steps
+from .pirls import Fit, fit_terms
+from .spaces import FIRST_ORDER, MISSING, Axis, Style, TermSpace, step_places
 
 # %% auto #0
-__all__ = ['UNWARPED', 'STYLES', 'SpaceOf', 'Member', 'laplace_cost', 'basis_matters', 'misfits_tails', 'with_free_labels',
-           'leave_one_out_loss', 'tempered_shares', 'grow_leader', 'unwinsorised', 'finish', 'in_style', 'fit_members']
+__all__ = ['STYLES', 'LINES', 'SpaceOf', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares', 'unwinsorised',
+           'grow_leader', 'with_steps', 'finish', 'rivals', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
-UNWARPED = Style("polynomials", None, 0.0, sparse=True)
 STYLES = [
     Style("polynomials of ranks", 1.0, 0.0, sparse=False),
     Style("waves", 0.0, 0.2, sparse=True),
-    UNWARPED,
+    Style("polynomials", None, 0.0, sparse=True),
 ]
+LINES = Style("lines", None, 0.0, sparse=True, is_linear=True)
 SpaceOf: TypeAlias = Callable[[Style], TermSpace]
 
 
@@ -41,30 +43,6 @@ class Member(NamedTuple):
 
     fit: Fit
     share: float
-
-# %% ../../nbs/smooth/automatic.ipynb #8ff73738
-def laplace_cost(fit: Fit) -> float:
-    """Minus the log marginal likelihood, up to a constant that is the same for every fit of y.
-
-    A reweighted step measures its misfit by Pearson's statistic, so the deviance replaces that.
-    """
-    _, _, likelihood, data, *_ = fit.setup
-    if likelihood.is_quadratic:
-        return fit.optimum.cost
-    score, W, _ = likelihood.derivatives(data.y, fit.eta)
-    deviance, posteriors = 2 * data.weights @ likelihood.loss(data.y, fit.eta), fit.optimum.state
-    penalty, problem = sum(p.z @ p.z for p in posteriors), fit.posterior.problem
-    pearson = sum(p.problem.squares - p.coef[1:] @ p.problem.rhs for p in posteriors) - penalty
-    squares = penalty + max(pearson, 0) * deviance / (
-        np.sum(data.weights @ (score**2 / W)) + 1e-300
-    )
-    noise = min(max(squares / problem.n, problem.least), problem.most)
-    misfit = (problem.n * np.log(noise) + squares / noise) / 2
-    # Deviances under different parameters have different zeros.
-    if likelihood.parameter and (problem.least == problem.most or likelihood.link.is_identity):
-        exact = -likelihood.log_likelihood(data.y, fit.eta, data.weights) - deviance / 2 / noise
-        misfit += exact * data.size / data.weights.sum() - problem.n * np.log(noise) / 2
-    return float(fit.optimum.cost - sum(p.misfit for p in posteriors) + misfit)
 
 # %% ../../nbs/smooth/automatic.ipynb #c918e50c
 def _signal(fit: Fit, terms: NDArray[np.bool_]) -> float:
@@ -87,15 +65,6 @@ def basis_matters(fit: Fit) -> bool:
     if curvature < constants.CURVATURE or fit.has_heavy_tails:
         return False
     return bool(is_curve.sum() == 1 or _signal(fit, joint) > constants.CURVATURE)
-
-# %% ../../nbs/smooth/automatic.ipynb #9954c945
-def misfits_tails(fit: Fit) -> bool:
-    """Whether the rows that the warps draw in are fitted far worse than the others."""
-    space, _, likelihood, data, *_ = fit.setup
-    r, W = likelihood.working(data.y, fit.eta)
-    squares = W * r**2
-    least = constants.TAIL_MISFIT * squares.mean()
-    return any(squares[rows].mean() > least for rows in space.tails())
 
 # %% ../../nbs/smooth/automatic.ipynb #747e5a51
 def with_free_labels(fit: Fit) -> Fit:
@@ -137,59 +106,54 @@ def with_free_labels(fit: Fit) -> Fit:
     return fit_terms(freed.setup, fit.blocks, np.inf, freed, prior=prior)
 
 # %% ../../nbs/smooth/automatic.ipynb #fdb95ca9
-def leave_one_out_loss(fit: Fit) -> float:
-    """The loss if each sampled row were predicted from the others; NaN if rows are dependent."""
-    _, _, likelihood, data, _, dependence, _ = fit.setup
-    return np.nan if dependence else float(data.weights @ likelihood.loss(data.y, fit.held_out()))
-
-
 def tempered_shares(fits: Sequence[Fit]) -> Array:
-    """Each fit's weight by its tempered marginal likelihood; zero if it is not worth its terms."""
+    """Each fit's weight by its tempered held-out loss; zero if it is not worth its terms."""
     if len(fits) == 1:
         return np.ones(1)
-    temperature = constants.TEMPERATURE * min(fit.dof for fit in fits)
-    costs, losses = np.array([[laplace_cost(fit), leave_one_out_loss(fit)] for fit in fits]).T
-    costs[losses > constants.VETO * abs(losses.min())] = np.inf
-    shares = softmax(-costs / temperature)
+    losses = np.array([held_out_loss(fit) for fit in fits])
+    shares = softmax(-losses / (constants.TEMPERATURE * fits[losses.argmin()].dof))
     shares[shares < constants.LEAST_SHARE] = 0.0
     return np.asarray(shares / shares.sum())
 
 # %% ../../nbs/smooth/automatic.ipynb #2893ba8b
-def _under_same_prior(fit: Fit) -> Fit:
-    """A winsorised fit, solved again for y as it is."""
-    data, known = fit.setup.data, fit.plain  # The last pass over the rows made these sums too.
-    rows = data if known is None else replace(data, total=lambda step: known)
-    return fit_terms(fit.on(data=rows, winsorises=False).setup, fit.blocks, np.inf, fit)
+def unwinsorised(fit: Fit) -> Fit:
+    """The fit of y as it is. While the tails are heavy, it keeps the prior that it has learnt."""
+    if fit.bound == np.inf:
+        return fit
+    if (plain := under_same_prior(fit)).has_heavy_tails:
+        return plain
+    return fit_terms(plain.setup, fit.blocks, constants.TOLERANCE, plain)
 
 
 def grow_leader(first: Fit) -> Fit:
     """The first style's fit. A peak that early rounds missed is no reason to go on winsorising."""
     # Under a link, a prior that was learnt only roughly shrinks the slopes in the tails.
     fit = grow(first, constants.SAMPLE_TERMS, not first.setup.likelihood.link.is_identity)
-    if fit.bound == np.inf or (plain := _under_same_prior(fit)).has_heavy_tails:
+    if fit.bound == np.inf or (plain := under_same_prior(fit)).has_heavy_tails:
         return fit
     return grow(plain.on(data=fit.setup.data), constants.SAMPLE_TERMS, is_stale=True)
 
+# %% ../../nbs/smooth/automatic.ipynb #63f6e3a6
+def _start(fit: Fit, axes: Sequence[Axis], style: Style, **changes: object) -> Fit:
+    """A first fit of the same rows in another space."""
+    data = fit.setup.data
+    space = TermSpace(axes, style, data.points, data.weights)
+    return first_fit(fit.on(space=space, theta=space.prior.centre, **changes).setup)
 
-def unwinsorised(fit: Fit) -> Fit:
-    """The fit of y as it is. While the tails are heavy, the prior keeps the shape it was learnt in.
 
-    Its variances are multiples of the noise's, which has just grown. If that lets the terms chase
-    the outliers, they are scaled back by a power of the same factor.
-    """
-    if fit.bound == np.inf:
-        return fit
-    if not (plain := _under_same_prior(fit)).has_heavy_tails:
-        return fit_terms(plain.setup, fit.blocks, constants.TOLERANCE, plain)
-    prior, growth = fit.hyperprior, max(plain.posterior.noise / fit.posterior.noise, 1)
-    step = np.log(growth) * prior.features.any(axis=1)
-    best, least = plain, leave_one_out_loss(plain)
-    for power in 1, 2, 3:
-        scaled = prior._replace(offset=prior.offset - power * step)
-        trial = fit_terms(plain.setup, fit.blocks, np.inf, best, prior=scaled)
-        if not (loss := leave_one_out_loss(trial)) < constants.CLEAR_GAIN * least:
+def with_steps(first: Fit, leader: Fit) -> Fit:
+    """The `leader`, grown from `first`, with the steps that pay for themselves, if there are any."""
+    best, smooth = leader, leader.setup.space.axes
+    price = np.log(leader.setup.data.weights.sum()) / 2
+    for _ in range(constants.STEP_ROUNDS):
+        found = find_steps(best)
+        old, new = step_places(best.setup.space.axes), step_places(found)
+        if new == old:
             break
-        best, least = trial, loss
+        trial = grow_leader(_start(first, [*smooth, *found], STYLES[0])) if new else leader
+        if held_out_loss(trial) + price * (len(new) - len(old)) > held_out_loss(best):
+            break
+        best = trial
     return best
 
 # %% ../../nbs/smooth/automatic.ipynb #85e6462c
@@ -205,33 +169,29 @@ def finish(fit: Fit, data: Data) -> Fit:
         data=replace(data, total=None)
     )  # A fitted model must not hold the caller's table.
 
-# %% ../../nbs/smooth/automatic.ipynb #fab92d0e
-def in_style(first: Fit, space: TermSpace, stated: Specification) -> Fit:
-    """A fit of the rows as they are, which starts like the `first` but in another space."""
-    setup = first.on(
-        space=space, specification=stated, theta=space.prior.centre, winsorises=False
-    ).setup
-    return grow(first_fit(setup), constants.SAMPLE_TERMS)
-
-
-def _predicts_far_better(fit: Fit, leader: Fit) -> bool:
-    return leave_one_out_loss(fit) < constants.TAIL_GAIN * leave_one_out_loss(unwinsorised(leader))
+# %% ../../nbs/smooth/automatic.ipynb #071bf3f1
+def rivals(first: Fit, leader: Fit, every_style: bool) -> Iterator[Fit]:
+    """Fits of the leader's rows, as they are, in the other styles that are worth a try."""
+    space, stated = leader.setup[:2]
+    start = partial(_start, first, space.axes, winsorises=False)
+    # A warped basis may hold few curves that are convex in the column itself.
+    every_style |= bool(stated.curved)
+    if is_in_doubt := every_style or basis_matters(leader):
+        for style in STYLES[1:]:
+            yield (fit := grow(start(style), constants.SAMPLE_TERMS))
+            if not every_style and held_out_loss(fit) > held_out_loss(leader):
+                break
+    if is_in_doubt or leader.has_heavy_tails:
+        additive = stated if stated.interactions else replace(stated, max_order=1)
+        yield grow(start(LINES, specification=additive), constants.SAMPLE_TERMS)
 
 
 def fit_members(
     first: Fit, data: Data, space_of: SpaceOf, every_style: bool = False
 ) -> list[Member]:
-    """Grow the `first_fit` of the first style. If its basis matters, try the others too."""
-    fits = [leader := grow_leader(first)]
-    stated = leader.setup.specification
-    # A warped basis may hold few curves that are convex in the column itself.
-    if every_style or stated.curved or basis_matters(leader):
-        fits += [in_style(first, space_of(style), stated) for style in STYLES[1:]]
-    elif misfits_tails(leader):
-        additive = stated if stated.interactions else replace(stated, max_order=1)
-        unwarped = in_style(first, space_of(UNWARPED), additive)
-        if not unwarped.has_heavy_tails or _predicts_far_better(unwarped, leader):
-            fits.append(unwarped)
+    """Grow the `first_fit` of the first style, give it steps, and average it with its rivals."""
+    leader = with_steps(first, grow_leader(first))
+    fits = [leader, *rivals(first, leader, every_style)]
     if len(fits) > 1:
         shares = tempered_shares([unwinsorised(fit) for fit in fits])
         # A pass over a large table is dear, so only the best candidate gets one.

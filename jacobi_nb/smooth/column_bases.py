@@ -9,15 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..bases import Basis, Categorical
+from ..bases import Basis, Categorical, extend
 from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
 from .warps import Warp, draw_in
 from ..tensor import term_table
 
 # %% auto #0
-__all__ = ['Phase', 'ColumnBasis', 'centred_basis', 'LogExposure', 'Products', 'merge_axes']
+__all__ = ['Phase', 'ColumnBasis', 'centred_basis', 'Steps', 'LogExposure', 'Products', 'hold_at_edges', 'merge_axes']
 
 # %% ../../nbs/smooth/column_bases.ipynb #06f99df7
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,29 @@ def centred_basis(
         means[1] *= basis.slope_scale
     return basis, table
 
+# %% ../../nbs/smooth/column_bases.ipynb #2026ab2e
+class Steps(Basis):
+    """The constant, and for each of the rising `places` an element that jumps there."""
+
+    has_edges = False
+
+    def __init__(self, places: Array) -> None:
+        self.places = places
+
+    @property
+    def levels(self) -> IntArray:
+        return np.minimum(np.arange(len(self.places) + 1), 1)
+
+    def values(self, u: Array) -> Array:
+        return np.where(u < np.append(-np.inf, self.places)[:, None], -1.0, 1.0)
+
+    def derivatives(self, u: Array) -> Array:
+        return np.zeros((self.size, len(u)))
+
+    def quadrature(self) -> tuple[Array, Array]:
+        ends = np.concatenate([[0], self.places, [1]])
+        return (ends[1:] + ends[:-1]) / 2, np.diff(ends)
+
 # %% ../../nbs/smooth/column_bases.ipynb #b07e5651
 class LogExposure(Basis):
     """The constant, and the logarithm of an exposure of `unit` times u."""
@@ -178,6 +202,16 @@ class Products(Basis):
         return super().quadrature() if self.has_edges else self.factors[0].quadrature()
 
 # %% ../../nbs/smooth/column_bases.ipynb #e29bd5bd
+def hold_at_edges(
+    bases: Sequence[Basis], sources: IntArray, indices: IntArray, is_held: NDArray[np.bool_]
+) -> tuple[list[Basis], IntArray, IntArray]:
+    """The same axes and terms, but the factors marked in `is_held` are constant beyond the edges."""
+    axes = np.flatnonzero(is_held.any(axis=0))
+    held = [extend(bases[i].unmodified, "constant") for i in axes.tolist()]
+    indices = np.hstack([indices * ~is_held, (indices * is_held)[:, axes]])
+    return [*bases, *held], np.append(sources, sources[axes]), indices
+
+
 def merge_axes(
     bases: Sequence[Basis], sources: IntArray, indices: IntArray
 ) -> tuple[list[Basis], IntArray]:

@@ -13,8 +13,8 @@ import numpy as np
 from ..bases import Basis, Categorical, extend
 from ..bayes.marginal_likelihood import Optimum, Posterior
 from ..core.arrays import Array, IntArray
-from .column_bases import ColumnBasis, Products, merge_axes
-from .shapes import PiecewiseCubic, interpolate, project, shape_conditions
+from .column_bases import ColumnBasis, Products, Steps, hold_at_edges, merge_axes
+from .shapes import SHAPES, PiecewiseCubic, interpolate, project, shape_conditions
 from .warps import Warp, draw_in
 from ..tensor import Expansion
 
@@ -48,7 +48,7 @@ def corners(basis: Basis) -> Array:
         heights, slopes, third = cubics.heights, cubics.slopes, np.diff(cubics.knots) / 3
         found += [heights, heights[:, :-1] + third * slopes[:, :-1]]
         found += [heights[:, 1:] - third * slopes[:, 1:]]
-    elif isinstance(basis.family, Categorical):
+    elif isinstance(basis.family, Categorical | Steps):
         found.append(basis.values(basis.family.quadrature()[0]))
     else:
         cycle = ColumnBasis(basis.family, Warp(), 0.0, basis.has_missing, basis.means)
@@ -64,8 +64,12 @@ class Cone:
     """
 
     def __init__(self, series: Expansion, j: int, shapes: Sequence[str]) -> None:
-        indices, cubics = series.indices[1:], as_cubics(series.bases[j])
-        conditions = np.vstack([shape_conditions(cubics, shape) for shape in shapes])
+        indices, basis = series.indices[1:], series.bases[j]
+        if basis.has_edges:
+            cubics = as_cubics(basis)
+            conditions = np.vstack([shape_conditions(cubics, shape) for shape in shapes])
+        else:  # Each step must go the way of the shape.
+            conditions = SHAPES[shapes[0]][1] * np.eye(basis.size)[1:]
         self._own = conditions[:, indices[:, j]]
         shared = (indices > 0) & (indices[:, [j]] > 0) & (np.arange(indices.shape[1]) != j)
         self._partners = [
@@ -111,11 +115,13 @@ def on_cubics(series: Expansion, shapes: Mapping[int, Sequence[str]], policy: st
     bases, sources, indices = _axes_of(series)
     is_shaped, used = np.isin(sources, list(shapes)), indices > 0
     is_held = used & (used[:, is_shaped].sum(axis=1, keepdims=True) > is_shaped)
-    is_held &= [basis.has_edges for basis in bases]
-    partners = np.flatnonzero(is_held.any(axis=0))
-    held = [extend(as_cubics(bases[i].unmodified), "constant") for i in partners]
-    for i in np.flatnonzero(is_shaped):
-        bases[i] = extend(as_cubics(bases[i].unmodified), "linear" if policy == "trend" else policy)
-    indices = np.hstack([indices * ~is_held, (indices * is_held)[:, partners]])
-    merged, indices = merge_axes([*bases, *held], np.append(sources, sources[partners]), indices)
+    has_edges = np.array([basis.has_edges for basis in bases])
+    is_held &= has_edges
+    cubics = list(bases)
+    for i in np.flatnonzero(is_held.any(axis=0) | is_shaped & has_edges):
+        cubics[i] = as_cubics(bases[i].unmodified)
+        if is_shaped[i]:
+            bases[i] = extend(cubics[i], "linear" if policy == "trend" else policy)
+    cubics, sources, indices = hold_at_edges(cubics, sources, indices, is_held)
+    merged, indices = merge_axes(bases + cubics[len(bases) :], sources, indices)
     return replace(series, bases=merged, indices=indices)

@@ -8,11 +8,11 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONIC', 'SCREENED_LEVELS', 'PAIR_ELEMENTS',
            'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
-           'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'HANDICAP', 'CONFLICT', 'PARSIMONY',
-           'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS', 'CLEAR_GAIN',
-           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'TAIL_MISFIT',
-           'TAIL_GAIN', 'VETO', 'TEMPERATURE', 'LEAST_SHARE', 'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE',
-           'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'LEAST_GAIN', 'SETBACK', 'HANDICAP', 'CONFLICT',
+           'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS', 'FEW_LEVELS',
+           'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'STRAY_ROWS', 'TEMPERATURE',
+           'LEAST_SHARE', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS', 'STEP_ROWS', 'MOST_STEPS', 'STEP_DEGREE',
+           'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -30,6 +30,8 @@ FIRST_TERMS, TERMS_PER_COLUMN = 30, 5
 SPARE_TERMS, TERMS_PER_DOF = 50, 3
 FLOOR = 5.0  # A term whose prior allows it under exp(-FLOOR) degrees of freedom is left out.
 WORTHWHILE = 0.15  # Growth stops when it would add less than this share to the degrees of freedom.
+LEAST_GAIN = 0.05  # per degree of freedom: a smaller fall in the held-out loss ends growth too
+SETBACK = 0.02  # per row: a round that raises the held-out loss by more is undone
 HANDICAP = 1.5  # Real columns are correlated, so lower orders can do some of an interaction's work.
 CONFLICT = 6.0  # A group this far above its prior log variance shows that the prior is stuck.
 
@@ -39,7 +41,6 @@ FIRST_TOLERANCE, TOLERANCE = 0.6, 0.15  # gains in log marginal likelihood not w
 SLOPE_STARTS = (0.0, 8.0, 16.0)  # Nearly equal columns need slopes that no small step would reach.
 WINSORISED_SHARE = 0.05  # Otherwise a few huge values of y make the prior rough enough to fit them.
 HEAVY_TAILS = 1.1  # Winsorising shrinks the spread of normal noise by a factor of only 1.04.
-CLEAR_GAIN = 0.99  # Shrinking further biases groups, so it must cut the leave-one-out loss to this.
 FEW_LEVELS = 5  # A label with no more levels is a treatment or a class, whose means people read.
 ROWS_PER_FREE_LABEL = 10  # With fewer rows for each, leaving those unshrunk costs over a tenth.
 LARGE_LEVEL = 100  # With this many rows a level, leaving a label unshrunk costs under a hundredth.
@@ -47,11 +48,16 @@ LARGE_LEVEL = 100  # With this many rows a level, leaving a label unshrunk costs
 # Candidates.
 CURVATURE = 0.4  # A curve or surface with less than this share of the noise suits any basis.
 HIGH_CURVATURE = 20.0  # With so little noise, even sums of curves gain from another basis.
-TAIL_MISFIT = 5.0  # Far rows with this many times the mean squared residual may need no warp.
-TAIL_GAIN = 0.5  # If outliers remain without the warp, it must cut the leave-one-out loss to this.
-VETO = 10.0  # A candidate with this many times the least leave-one-out loss is wild at some rows.
-TEMPERATURE = 0.25  # per degree of freedom: no model is true, so exact Bayes would be too decisive
+STRAY_ROWS = 0.3  # in a table: rows whose columns do not go together as they do in the others
+TEMPERATURE = 0.4  # per degree of freedom: no model is true, so exact Bayes would be too decisive
 LEAST_SHARE = 0.1  # A member with less only adds terms.
+
+# Steps.
+STEP_PRICE = 3.0  # times log n: the z^2 that the best of n places must reach
+RAMP_GAIN = 8.0  # A ramp that beats a step by this much in z^2 shows that the rise is smooth.
+BENT = 10.0  # A column whose curvature has a smaller z^2 holds no step that could be found.
+STEP_ROUNDS = 3  # scans, each on the residuals of a fit with the steps of the last
+STEP_ROWS, MOST_STEPS, STEP_DEGREE = 5, 20, 60  # rows between steps; steps and degrees of a scan
 
 # Dependent rows.
 SLOPE_LEVEL = 0.1  # A missed random slope makes limits too narrow; a spurious one shrinks away.

@@ -10,11 +10,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from .comparison import laplace_cost
 from scipy.linalg import block_diag
 
 from ..core.arrays import Array
 from . import constants
-from .automatic import STYLES, Member, SpaceOf, fit_members, laplace_cost
+from .automatic import STYLES, Member, SpaceOf, fit_members
 from .dependent import Dependence, Timeline
 from .equations import Data
 from .growth import first_fit

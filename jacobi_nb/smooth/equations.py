@@ -11,14 +11,14 @@ from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
-from .likelihoods.base import Derivatives, Likelihood
 
 from ..bases import Categorical
 from ..core.arrays import Array, IntArray, Points
 from ..core.blocks import block_size, map_rows, row_blocks
 from ..index_sets import distinct_rows
 from ..linalg.moments import NormalEquations, add_equations, normal_equations
-from .column_bases import ColumnBasis
+from .column_bases import ColumnBasis, Steps
+from .likelihoods.base import Derivatives, Likelihood
 from ..tensor import Expansion, column_tables, term_table
 
 # %% auto #0
@@ -68,7 +68,7 @@ class PlainTerms:
 
 # %% ../../nbs/smooth/equations.ipynb #994a35fd
 def _suits_moments(bases: Sequence[ColumnBasis], terms: int, n: int) -> bool:
-    if any(basis.has_missing or isinstance(basis.family, Categorical) for basis in bases):
+    if any(basis.has_missing or isinstance(basis.family, Categorical | Steps) for basis in bases):
         return False
     moments = np.prod([2.0 * basis.family.size - 1 for basis in bases])
     return bool(n > 10 * terms + 2000 and 4 * moments < terms**2)

@@ -20,7 +20,7 @@ from ..inference.bounded_links import CumulativeLogit
 from ..inference.extrapolation import unseen_variance
 from ..inference.intervals import Uncertainty, narrow_root
 from ..inference.noise import unseen_labels
-from .assembly import Average, group_effects
+from .assembly import Average, group_effects, held_factors
 from .dependence_search import serial_gain
 from jacobi_nb.smooth.group_predictions import (
     GroupEffects,
@@ -241,7 +241,12 @@ class FitErrors:
             else self.residuals,
             extra=(
                 *unseen_labels(fit, root, self.rows.points, self.is_label),
-                unseen_variance(own, on_axes, leader.term_dof),
+                unseen_variance(
+                    own,
+                    on_axes,
+                    leader.term_dof,
+                    held_factors(leader.setup.space.axes, leader.indices),
+                ),
             ),
             own_variance=self.group_variance(output, root) if self.groups else None,
             parts=self.between_groups(output, root),

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import numpy as np
+from .comparison import held_out_loss
 from scipy.special import expit
 
 from ..bayes.term_priors import Slopes
@@ -119,5 +120,10 @@ def grow(fit: Fit, limit: int, is_stale: bool = False) -> Fit:
             setup, blocks, tolerance, old, conflicts and budget <= constants.SAMPLE_TERMS
         )
         paid = fit.dof > old.dof + worthwhile or fit.posterior.noise < 0.98 * old.posterior.noise
+        if paid and not is_stale:
+            gain = held_out_loss(old) - held_out_loss(fit)
+            if gain < -constants.SETBACK * data.weights.sum():
+                return old
+            paid = gain > constants.LEAST_GAIN * sampled_dof
         is_stale = False
     return fit

@@ -203,7 +203,7 @@ def fit_terms(
     now = likelihood.derivatives(data.y, eta)
     bound = winsorising_bound(likelihood, data.y, eta) if setup.winsorises else np.inf
     cones = [
-        Cone(Expansion(bases, indices, coef), *shape) for shape in specification.shapes.items()
+        Cone(Expansion(bases, indices, coef), *shape) for shape in specification.shaped_axes(space)
     ]
 
     own, used = terms_prior(setup, blocks, owner)

@@ -17,12 +17,12 @@ from ..bases import Basis, Jacobi, Trigonometric
 from ..bayes.term_priors import Feature, TermPrior
 from ..core.arrays import Array, IntArray
 from . import constants
-from .column_bases import ColumnBasis, Phase, centred_basis
+from .column_bases import ColumnBasis, Phase, Steps, centred_basis
 from .warps import Quantiles, Warp, learn_warp, supported_degree
 from ..tensor import term_table
 
 # %% auto #0
-__all__ = ['FIRST_ORDER', 'MISSING', 'Axis', 'Style', 'smoothness_prior', 'TermSpace']
+__all__ = ['FIRST_ORDER', 'MISSING', 'Axis', 'step_places', 'Style', 'smoothness_prior', 'TermSpace']
 
 # %% ../../nbs/smooth/spaces.ipynb #3ba552fd
 # Level 0 is the constant, and level MISSING + k is degree or frequency k.
@@ -31,7 +31,7 @@ FIRST_ORDER, MISSING = 1, 2
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """One way in which the fit may depend on a `column`: the column itself, or a cycle of a date.
+    """One way in which the fit may depend on a `column`: the column itself, its steps, or a cycle.
 
     `family` is the richest basis that it could need. `quantiles` are given if it is to be warped.
     """
@@ -44,21 +44,32 @@ class Axis:
 
     @property
     def is_first_order(self) -> bool:
-        """Whether the family is nothing but one slope, or the contrasts of labels."""
+        """Whether the family is nothing but one slope, the contrasts of labels, or steps."""
         return self.quantiles is None and not isinstance(self.family, Trigonometric)
+
+    @property
+    def is_steps(self) -> bool:
+        """Whether the family is steps."""
+        return isinstance(self.family, Steps)
+
+
+def step_places(axes: Sequence[Axis]) -> set[tuple[int, float]]:
+    """The column and the place of every step."""
+    return {(a.column, u) for a in axes if isinstance(a.family, Steps) for u in a.family.places}
 
 # %% ../../nbs/smooth/spaces.ipynb #8f2f456f
 class Style(NamedTuple):
     """A choice of bases and prior. `strength` and `margin` are those of `learn_warp`.
 
     A strength of None means no warp at all. A `sparse` prior expects a few strong terms, and a
-    dense one many weak ones.
+    dense one many weak ones. An `is_linear` style has no curves.
     """
 
     name: str
     strength: float | None
     margin: float
     sparse: bool
+    is_linear: bool = False
 
 # %% ../../nbs/smooth/spaces.ipynb #8b33826c
 def _shared_features(
@@ -103,7 +114,9 @@ def _warp(axis: Axis, style: Style) -> tuple[Warp | Phase, int]:
     if axis.quantiles is None:
         return axis.phase or Warp(), 0 if axis.is_first_order else top
     if style.strength is None:
-        return Warp(), min(top, max(supported_degree(axis.quantiles.values), 8))
+        return Warp(), 1 if style.is_linear else min(
+            top, max(supported_degree(axis.quantiles.values), 8)
+        )
     return learn_warp(axis.quantiles, style.strength, style.margin), top
 
 # %% ../../nbs/smooth/spaces.ipynb #5d1e1621
@@ -147,15 +160,6 @@ class TermSpace:
         axis, family = self.axes[j], self._family(j, self._reach[j])
         extras = axis.quantiles is not None, axis.has_missing
         return centred_basis(family, self._warps[j], *extras, self._columns[j], self._weights)
-
-    def tails(self) -> list[IntArray]:
-        """For each axis that has any, the points beyond the fences of its warp."""
-        found = [
-            np.flatnonzero((u < warp.low) | (u > warp.high))
-            for u, warp in zip(self._columns, self._warps, strict=True)
-            if isinstance(warp, Warp) and (warp.low > 0 or warp.high < 1)
-        ]
-        return [rows for rows in found if len(rows)]
 
     def levels_of(self, j: int) -> IntArray:
         """The level of each element in the table of axis `j`."""

@@ -42,6 +42,11 @@ class Specification:
         """The columns that must be convex or concave."""
         return [j for j, names in self.shapes.items() if {"convex", "concave"} & set(names)]
 
+    def shaped_axes(self, space: TermSpace) -> list[tuple[int, tuple[str, ...]]]:
+        """Each axis that must have shapes, with their names. A date's cycles are left free."""
+        axes = [(i, axis.column) for i, axis in enumerate(space.axes) if axis.phase is None]
+        return [(i, self.shapes[j]) for i, j in axes if j in self.shapes]
+
     def keeps_shapes(self, used: Mask, sources: IntArray) -> Mask:
         """Whether the shapes can be guaranteed for terms in the `used` axes of these columns.
 
@@ -55,14 +60,10 @@ class Specification:
 
     def _cliques(self, space: TermSpace) -> Mask:
         """A row for each set of axes within which anything may interact."""
-        stated = (
-            [set(space.sources) - set(self.linear)]
-            if self.interactions is None
-            else self.interactions
-        )
-        return np.array(
-            [[j in columns for j in space.sources] for columns in stated], bool
-        ).reshape(len(stated), len(space.sources))
+        if self.interactions is None:
+            return ~np.isin(np.arange(len(space.axes)), self.linear)[None]
+        cliques = [np.isin(space.sources, columns) for columns in self.interactions]
+        return np.array(cliques, bool).reshape(-1, len(space.axes))
 
     def may_pair(self, space: TermSpace) -> Mask:
         """The (axes, axes) mask of pairs that may interact."""
@@ -83,13 +84,12 @@ class Specification:
         blocks = [unit[axis] * (level[:, None] + FIRST_ORDER)]
         lowest = np.array([FIRST_ORDER if a.is_first_order else MISSING + 1 for a in space.axes])
         for columns in self.interactions or ():
-            # A column's own axis has the column's position; its cycles come after all of those.
+            # A column's own axis has the column's position; cycles and steps come after all of those.
             subsets = np.indices([2] * len(columns)).reshape(len(columns), -1).T
             joined = subsets[subsets.sum(axis=1) > 1] @ (unit * lowest)[list(columns)]
             blocks.append(joined[space.prior.count_terms(joined) > 0])
         return np.concatenate(blocks)
 
     def is_unshrunk(self, space: TermSpace, blocks: IntArray) -> Mask:
-        """Whether each block has a flat prior: it involves linear columns only."""
-        is_free = np.array([j not in self.linear for j in space.sources])
-        return np.asarray(~((blocks > 0) @ is_free))
+        """Whether each block has a flat prior: it involves linear columns only, and no cycle."""
+        return ~np.delete(blocks, self.linear, axis=1).any(axis=1)
