@@ -24,7 +24,7 @@ from benchmarks import calibration, cases_development
 from benchmarks.cases import Split, Table
 from jacobi_nb import SmoothClassifier, SmoothRegressor
 from jacobi_nb.core.arrays import Array
-from jacobi_nb.smooth import automatic, constants
+from jacobi_nb.smooth import assembly, automatic, constants
 
 RESULTS = Path(__file__).parent / "results" / "ablation.csv"
 FULL = "nothing"
@@ -37,15 +37,24 @@ WITHOUT: dict[str, dict[str, object]] = {
     "the test of curvature": {"HIGH_CURVATURE": -1},
     "averaging": {"TEMPERATURE": 1e-6},
     "winsorising": {"HEAVY_TAILS": np.inf},
-    "scaling the prior back": {"CLEAR_GAIN": 0.0},
     "parsimony": {"PARSIMONY": 1.0},
     "the handicap on interactions": {"HANDICAP": 0.0},
     "the restart on a conflict": {"CONFLICT": np.inf},
     "screening of higher interactions": {"LATTICE_TERMS": 0},
     "the starts for slopes": {"SLOPE_STARTS": (0.0,)},
     "free labels": {"ROWS_PER_FREE_LABEL": np.inf, "LARGE_LEVEL": np.inf},
+<<<<<<< HEAD
     "the test of the tails": {"TAIL_MISFIT": np.inf},
     "the veto": {"VETO": np.inf},
+=======
+    "unshrunk estimates": {"WIDE_PRIOR": 1e-30, "UNDERSMOOTHING": 1.0},
+    "undersmoothing": {"UNDERSMOOTHING": 1.0},
+    "straight lines": {"LINES": RANKS},
+    "the stray row": {"STRAY_ROWS": 0.0},
+    "stopping on the held-out loss": {"LEAST_GAIN": -np.inf, "SETBACK": np.inf},
+    "holding products at the edges": {"held_factors": lambda axes, indices: indices < 0},
+    "steps": {"STEP_ROUNDS": 0},
+>>>>>>> 575a678 (Try unwarped sums where a long tail is fitted badly)
     "the checks on serial noise": {"JUMP_SHARE": 1.0, "NOT_WHITE": 1.0},
     "following stochastic trends": {"FEW_EFFECTIVE_ROWS": 0.0},
 }
@@ -118,9 +127,8 @@ def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
     rows = []
     with ExitStack() as stack, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for setting, value in WITHOUT[name].items():
-            stack.enter_context(
-                patch.object(automatic if setting == "STYLES" else constants, setting, value)
-            )
+            module = next(m for m in (constants, automatic, assembly) if hasattr(m, setting))
+            stack.enter_context(patch.object(module, setting, value))
         _loss(sets["hard"]["near copies"][0])  # The first fit of a process loads compiled code.
         for kind, cases in sets.items():
             for case, splits in cases.items():

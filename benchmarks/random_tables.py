@@ -163,9 +163,7 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.random_tables", description=__doc__
-    )
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.random_tables", description=__doc__)
     parser.add_argument("--sets", nargs="*", choices=SETS, default=SETS[:1])
     parser.add_argument("--first", type=int, help="only so many tables; nothing is stored")
     options = parser.parse_args(arguments)

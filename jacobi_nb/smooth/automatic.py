@@ -26,7 +26,7 @@ from .spaces import FIRST_ORDER, MISSING, Axis, Style, TermSpace, step_places
 
 # %% auto #0
 __all__ = ['STYLES', 'LINES', 'SpaceOf', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares', 'unwinsorised',
-           'grow_leader', 'with_steps', 'finish', 'rivals', 'fit_members']
+           'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
 STYLES = [
@@ -142,7 +142,7 @@ def _start(fit: Fit, axes: Sequence[Axis], style: Style, **changes: object) -> F
 
 
 def with_steps(first: Fit, leader: Fit) -> Fit:
-    """The `leader`, grown from `first`, with the steps that pay for themselves, if there are any."""
+    """The `leader`, grown from `first`, with any steps that pay for themselves."""
     best, smooth = leader, leader.setup.space.axes
     price = np.log(leader.setup.data.weights.sum()) / 2
     for _ in range(constants.STEP_ROUNDS):
@@ -170,27 +170,42 @@ def finish(fit: Fit, data: Data) -> Fit:
     )  # A fitted model must not hold the caller's table.
 
 # %% ../../nbs/smooth/automatic.ipynb #071bf3f1
+def without_idle_cycles(first: Fit, leader: Fit) -> Fit:
+    """The `leader` without the cycles of its shaped dates, unless those pay for themselves.
+
+    Even a faint cycle would spoil the shape, which then holds only for the trend.
+    """
+    space, stated, _, data, *_ = first.setup
+    axes = [a for a in space.axes if a.phase is None or a.column not in stated.shapes]
+    if len(axes) == len(space.axes):
+        return leader
+    plain = grow_leader(_start(first, axes, STYLES[0]))
+    is_idle = held_out_loss(plain) < held_out_loss(leader) + np.log(data.weights.sum())
+    return plain if is_idle else leader
+
+
 def rivals(first: Fit, leader: Fit, every_style: bool) -> Iterator[Fit]:
     """Fits of the leader's rows, as they are, in the other styles that are worth a try."""
     space, stated = leader.setup[:2]
     start = partial(_start, first, space.axes, winsorises=False)
     # A warped basis may hold few curves that are convex in the column itself.
     every_style |= bool(stated.curved)
-    if is_in_doubt := every_style or basis_matters(leader):
-        for style in STYLES[1:]:
-            yield (fit := grow(start(style), constants.SAMPLE_TERMS))
-            if not every_style and held_out_loss(fit) > held_out_loss(leader):
-                break
-    if is_in_doubt or leader.has_heavy_tails:
-        additive = stated if stated.interactions else replace(stated, max_order=1)
-        yield grow(start(LINES, specification=additive), constants.SAMPLE_TERMS)
+    additive = stated if stated.interactions else replace(stated, max_order=1)
+    if every_style or basis_matters(leader):
+        bar = held_out_loss(first) + constants.SETBACK * first.setup.data.weights.sum()
+        for fit in map(start, STYLES[1:]):
+            is_promising = every_style or held_out_loss(fit) < bar
+            yield grow(fit, constants.SAMPLE_TERMS) if is_promising else fit
+        yield start(LINES, specification=additive)
+    elif leader.has_heavy_tails and space.has_fences:
+        yield from (start(style, specification=additive) for style in (STYLES[-1], LINES))
 
 
 def fit_members(
     first: Fit, data: Data, space_of: SpaceOf, every_style: bool = False
 ) -> list[Member]:
     """Grow the `first_fit` of the first style, give it steps, and average it with its rivals."""
-    leader = with_steps(first, grow_leader(first))
+    leader = with_steps(first, without_idle_cycles(first, grow_leader(first)))
     fits = [leader, *rivals(first, leader, every_style)]
     if len(fits) > 1:
         shares = tempered_shares([unwinsorised(fit) for fit in fits])

@@ -84,8 +84,12 @@ def held_out_loss(fit: Fit) -> float:
     fit = fit if fit.bound == np.inf else under_same_prior(fit)
     likelihood, data = fit.setup.likelihood, fit.setup.data
     n, problem = data.weights.sum(), fit.posterior.problem
-    if fit.setup.dependence:
-        setup = fit.on(dependence=None, data=replace(data, size=n), winsorises=False).setup
+    if fit.setup.dependence or fit.setup.specification.shapes:
+        rows, stated = (
+            replace(data, size=n, total=None),
+            replace(fit.setup.specification, shapes={}),
+        )
+        setup = fit.on(dependence=None, specification=stated, data=rows, winsorises=False).setup
         alone = fit_terms(setup, fit.blocks, np.inf, fit)
         flattery = max(held_out_loss(alone) - laplace_cost(alone), 0)
         return laplace_cost(fit) * n / data.size + flattery
@@ -95,7 +99,8 @@ def held_out_loss(fit: Fit) -> float:
             data.y, eta, data.weights
         )
     else:
-        squares = 2 * data.weights @ likelihood.loss(data.y, eta) + stray
+        losses = likelihood.loss(data.y, eta)
+        squares = 2 * data.weights @ np.minimum(losses, np.sort(losses)[-2:][0]) + stray
         noise = min(max(squares / n, problem.least), problem.most)
         loss = (n * np.log(noise) + squares / noise) / 2
     return float(np.nan_to_num(loss, nan=1e300))

@@ -161,6 +161,11 @@ class TermSpace:
         extras = axis.quantiles is not None, axis.has_missing
         return centred_basis(family, self._warps[j], *extras, self._columns[j], self._weights)
 
+    @property
+    def has_fences(self) -> bool:
+        """Whether a warp draws in the far values of any column."""
+        return any(isinstance(w, Warp) and (w.low > 0 or w.high < 1) for w in self._warps)
+
     def levels_of(self, j: int) -> IntArray:
         """The level of each element in the table of axis `j`."""
         sizes = self.prior.sizes[j, : self._reach[j] + 1]
