@@ -43,18 +43,11 @@ WITHOUT: dict[str, dict[str, object]] = {
     "screening of higher interactions": {"LATTICE_TERMS": 0},
     "the starts for slopes": {"SLOPE_STARTS": (0.0,)},
     "free labels": {"ROWS_PER_FREE_LABEL": np.inf, "LARGE_LEVEL": np.inf},
-<<<<<<< HEAD
-    "the test of the tails": {"TAIL_MISFIT": np.inf},
-    "the veto": {"VETO": np.inf},
-=======
-    "unshrunk estimates": {"WIDE_PRIOR": 1e-30, "UNDERSMOOTHING": 1.0},
-    "undersmoothing": {"UNDERSMOOTHING": 1.0},
     "straight lines": {"LINES": RANKS},
     "the stray row": {"STRAY_ROWS": 0.0},
     "stopping on the held-out loss": {"LEAST_GAIN": -np.inf, "SETBACK": np.inf},
     "holding products at the edges": {"held_factors": lambda axes, indices: indices < 0},
     "steps": {"STEP_ROUNDS": 0},
->>>>>>> 575a678 (Try unwarped sums where a long tail is fitted badly)
     "the checks on serial noise": {"JUMP_SHARE": 1.0, "NOT_WHITE": 1.0},
     "following stochastic trends": {"FEW_EFFECTIVE_ROWS": 0.0},
 }

@@ -25,14 +25,15 @@ from .pirls import Fit, fit_terms
 from .spaces import FIRST_ORDER, MISSING, Axis, Style, TermSpace, step_places
 
 # %% auto #0
-__all__ = ['STYLES', 'LINES', 'SpaceOf', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares', 'unwinsorised',
-           'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
+__all__ = ['UNWARPED', 'STYLES', 'LINES', 'SpaceOf', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares',
+           'unwinsorised', 'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
+UNWARPED = Style("polynomials", None, 0.0, sparse=True)
 STYLES = [
     Style("polynomials of ranks", 1.0, 0.0, sparse=False),
     Style("waves", 0.0, 0.2, sparse=True),
-    Style("polynomials", None, 0.0, sparse=True),
+    UNWARPED,
 ]
 LINES = Style("lines", None, 0.0, sparse=True, is_linear=True)
 SpaceOf: TypeAlias = Callable[[Style], TermSpace]
@@ -198,7 +199,7 @@ def rivals(first: Fit, leader: Fit, every_style: bool) -> Iterator[Fit]:
             yield grow(fit, constants.SAMPLE_TERMS) if is_promising else fit
         yield start(LINES, specification=additive)
     elif leader.has_heavy_tails and space.has_fences:
-        yield from (start(style, specification=additive) for style in (STYLES[-1], LINES))
+        yield from (start(style, specification=additive) for style in (UNWARPED, LINES))
 
 
 def fit_members(

@@ -84,7 +84,7 @@ class Specification:
         blocks = [unit[axis] * (level[:, None] + FIRST_ORDER)]
         lowest = np.array([FIRST_ORDER if a.is_first_order else MISSING + 1 for a in space.axes])
         for columns in self.interactions or ():
-            # A column's own axis has the column's position; cycles and steps come after all of those.
+            # A column's own axis has the column's position. Cycles and steps come after them.
             subsets = np.indices([2] * len(columns)).reshape(len(columns), -1).T
             joined = subsets[subsets.sum(axis=1) > 1] @ (unit * lowest)[list(columns)]
             blocks.append(joined[space.prior.count_terms(joined) > 0])
