@@ -5,34 +5,27 @@
 # %% ../nbs/reference/plots.ipynb #5bcc635a
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import timedelta
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from .answers.averages import grid_of
-from .answers.estimates import Question
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, to_rgba_array
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator
-from scipy.special import ndtri
+from matplotlib.ticker import MaxNLocator
 from sklearn.base import is_classifier
 
-from .answers.residuals import Residuals, autocorrelation, read_marks, residuals, scores_of
-from .core.arrays import Array
-from .core.limits import check_count
+from .answers.averages import grid_of
+from .answers.residuals import read_marks, residuals
 from .core.sampling import spread_rows
-from .estimators.curve_plots import plot_sobol_curves as plot_sobol_curves
 from .estimators.series import SeriesModel, SeriesRegressor
-from .inference.effects import effect_design
-from .inference.links import Identity
-from .inputs.columns import Column
-from .inputs.validation import fitted_columns, read_query
+from .plotting.choosing import chosen_columns, draw_dots, require, shown_rows
+from .plotting.effects import plot_effects as plot_effects
+from .plotting.residuals import plot_autocorrelation as plot_autocorrelation
+from .plotting.residuals import plot_residuals as plot_residuals
+from .plotting.sobol_curves import plot_sobol_curves as plot_sobol_curves
 from jacobi_nb.reporting.drawing import (
     Ruler,
     Slice,
@@ -42,209 +35,22 @@ from jacobi_nb.reporting.drawing import (
     name_held,
     name_ticks,
     one_panel,
-    panels,
 )
-from .reporting.effect_tables import find_predictor, is_ignored
 from .reporting.outputs import choose_outputs, find_output, output_names
 from .stability import stability_map
 
 # %% auto #0
-__all__ = ['plot_effects', 'plot_surface', 'plot_centiles', 'plot_residuals', 'plot_autocorrelation', 'plot_spectrum',
-           'plot_sobol', 'plot_decision_boundary', 'plot_stability_map', 'plot_sobol_curves']
+__all__ = ['plot_surface', 'plot_centiles', 'plot_spectrum', 'plot_sobol', 'plot_decision_boundary', 'plot_stability_map',
+           'plot_effects', 'plot_residuals', 'plot_autocorrelation', 'plot_sobol_curves']
 
-# %% ../nbs/reference/plots.ipynb #7b32ac48
-def _require(model: Any, kind: type, examples: str) -> None:
-    if not isinstance(model, kind):
-        raise TypeError(f"This plot needs a model such as {examples}; got {type(model).__name__}.")
-    fitted_columns(model)
-
-
-def _chosen_columns(
-    model: Any, columns: Any, most: int, skip: Callable[[Column], bool]
-) -> list[int]:
-    """The positions of the given columns; by default, of the `most` that matter most, in order."""
-    known = fitted_columns(model)
-    if columns is not None:
-        keys = [columns] if np.ndim(columns) == 0 else columns
-        chosen = [find_predictor(known, key) for key in keys]
-    else:
-        chosen = [j for j, c in enumerate(known) if c.role == "predictor" and not skip(c)]
-        if len(chosen) > most and isinstance(model, SeriesModel):
-            importance = model.summary().columns["importance"]
-            chosen = sorted(sorted(chosen, key=lambda j: -importance[known.names[j]])[:most])
-        chosen = chosen[:most]
-    if not chosen:
-        raise ValueError("There is no column to plot: none was given, or all are constant.")
-    return chosen
-
-
-def _shown_rows(model: Any, X: Any) -> Array | None:
-    """Up to 20,000 points of `X`, or else the model's own if it has them."""
-    if X is None:
-        return (
-            model.sample_.points
-            if isinstance(model, SeriesModel) and hasattr(model, "sample_")
-            else None
-        )
-    points = read_query(model, X)
-    return points[spread_rows(len(points))]
-
-
-def _draw_dots(
-    ax: Axes, places: Array, heights: Array, scatter: bool = False, **style: Any
-) -> None:
-    """Up to 3,000 of the rows. With `scatter`, they are spread sideways a little."""
-    some = spread_rows(len(places), 3000)
-    aside = scatter * np.random.default_rng(0).uniform(-0.2, 0.2, len(some))
-    alpha = float(np.clip(200 / max(len(some), 1), 0.25, 0.9))
-    ax.plot(places[some] + aside, heights[some], ".", markersize=3, alpha=alpha, **style)
-
-# %% ../nbs/reference/plots.ipynb #aef74530
-def _draw_effect(ax: Axes, table: pd.DataFrame, places: Array, joined: int, colour: str) -> None:
-    """A band through the first `joined` rows, and error bars for the rest."""
-    effect, low, high = table[["effect", "low", "high"]].to_numpy().T
-    line, rest = slice(joined), slice(joined, None)
-    if joined:
-        ax.plot(places[line], effect[line], color=colour)
-        ax.fill_between(places[line], low[line], high[line], color=colour, alpha=0.22, linewidth=0)
-    if joined < len(table):
-        ax.errorbar(
-            places[rest],
-            effect[rest],
-            np.abs([low - effect, high - effect])[:, rest],
-            fmt="o",
-            color=colour,
-            markersize=4,
-        )
-
-
-def _effect_panel(
-    ax: Axes, column: Column, grid: Array, tables: list[pd.DataFrame], u: Array | None
-) -> Ruler:
-    ruler, count = Ruler(column, grid), len(tables[0])
-    if ruler.discrete:
-        places, joined, step = np.arange(count, dtype=np.float64), 0, 0.5
-        ax.set_xlim(-0.6, count - 0.4)
-    else:
-        places, joined = ruler(grid), count - column.has_missing
-        step = 0.08 * float(np.ptp(places[:joined]))
-        if column.has_missing:
-            places[-1] = places[-2] + 1.3 * step
-            ax.text(
-                places[-1],
-                0.01,
-                "missing",
-                transform=ax.get_xaxis_transform(),
-                ha="center",
-                va="bottom",
-                size="small",
-            )
-            ax.set_xlim(places[0] - step / 2, places[-1] + 1.2 * step)
-    for k, table in enumerate(tables):
-        aside = step * (k - (len(tables) - 1) / 2) / len(tables) * (np.arange(count) >= joined)
-        _draw_effect(ax, table, places + aside, joined, f"C{k}")
-    if u is not None and not ruler.discrete:
-        marks = ruler(u[spread_rows(len(u), 1000)])
-        ax.plot(
-            marks,
-            np.full(len(marks), 0.02),
-            "|",
-            color="0.2",
-            alpha=0.3,
-            transform=ax.get_xaxis_transform(),
-        )
-    ax.set_ymargin(0.1)  # Room for the rug.
-    ruler.label(ax.xaxis, gap=column.has_missing)
-    return ruler
-
-
-def _partial_residuals(model: SeriesModel, j: int, output: int, rows: Residuals) -> Array:
-    """Each row's effect, plus its residual carried to the scale of the series."""
-    question = Question(model._model, [j])
-    design = effect_design(question.terms.series, j, rows.points[:, [j]], question.training_means)
-    slope = np.maximum(model._model.link.slope(rows.values), 1e-300)
-    return np.asarray(design @ question.estimate(output).coef + (rows.y - rows.mean) / slope)
-
-
-class _PlainLogTicks(LogFormatter):
-    """Labels the ticks that Matplotlib would, as 0.6 and not as a power of ten."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return f"{x:g}" if super().__call__(x, pos) else ""
-
-
-def _effect_words(model: SeriesModel, outputs: list[int], scale: str) -> str:
-    if scale == "ratio":
-        return "odds ratio" if is_classifier(model) else "rate ratio"
-    if scale == "response":
-        return f"average {model._model.scale_words(outputs, Identity())}"
-    return f"effect on {model._model.scale_words(outputs)}"
-
-
-def plot_effects(
-    model: SeriesModel,
-    columns: Any = None,
-    *,
-    level: float = 0.95,
-    kind: str = "confidence",
-    scale: str = "link",
-    output: int | str | None = None,
-    rug: bool = True,
-    partial_residuals: bool = False,
-    X: Any = None,
-    y: Any = None,
-    ax: Any = None,
-) -> Any:
-    """Each column's `effect`, with its band and a rug of the training values.
-
-    - `columns`: a list, which gives an array of axes, or one column, which gives one. By default
-      they are all the columns, or the twelve that matter most. `ax` holds an axes for each.
-    - `level`, `kind`, `scale`: as in `effect`.
-    - `output`: one output or class; by default they are drawn together.
-    - `partial_residuals`: draw each row at its effect plus its residual, on the link's scale.
-    - `X`, `y`: the rows for the rug and the residuals, if they are not to be the model's own.
-    """
-    _require(model, SeriesModel, "SmoothRegressor or JacobiClassifier")
-    chosen, outputs = _chosen_columns(model, columns, 12, is_ignored), choose_outputs(model, output)
-    if partial_residuals and (len(outputs) > 1 or scale != "link"):
-        raise ValueError('Partial residuals need one output, and scale="link".')
-    rows = residuals(model._model, outputs[0], X, y) if partial_residuals else None
-    points = (_shown_rows(model, X) if rows is None else rows.points) if rug else None
-    known, effect = model.columns_, partial(model.effect, level=level, kind=kind, scale=scale)
-    effects = [[effect(known.names[j], output=k) for k in outputs] for j in chosen]
-    axes = panels(ax, len(chosen), sharey=True)
-    for panel, j, tables in zip(axes, chosen, effects, strict=True):
-        u = None if points is None else points[:, j]
-        ruler = _effect_panel(panel, known[j], grid_of(model._model, j), tables, u)
-        if rows is not None:
-            heights = _partial_residuals(model, j, outputs[0], rows)
-            _draw_dots(
-                panel, ruler(rows.points[:, j]), heights, ruler.discrete, color="0.5", zorder=1
-            )
-        if scale != "response":
-            panel.axhline(float(scale == "ratio"), color="0.6", linewidth=0.6, zorder=0)
-        if scale == "ratio":
-            panel.set_yscale("log")
-            if np.divide(*panel.get_ylim()) > 1 / 4:  # A log axis has no tick between 1 and 2.
-                panel.yaxis.set_major_locator(MaxNLocator(6))
-                panel.yaxis.set_minor_locator(NullLocator())
-            panel.yaxis.set_major_formatter("{x:g}")
-            panel.yaxis.set_minor_formatter(_PlainLogTicks(minor_thresholds=(2, 0.5)))
-        if ax is not None or panel.get_subplotspec().is_first_col():
-            name_axis(panel.yaxis, _effect_words(model, outputs, scale), 28)
-    if len(outputs) > 1:
-        lines = [Line2D([], [], color=f"C{k}") for k in outputs]
-        add_legend(axes[0], lines, output_names(model))
-    return axes[0] if columns is not None and np.ndim(columns) == 0 else axes
-
-# %% ../nbs/reference/plots.ipynb #cb2cc95f
+# %% ../nbs/reference/plots.ipynb #2fd6edd6
 def _slice_of(model: Any, columns: Any, at: Mapping[Any, Any] | None, X: Any) -> Slice:
-    pair = _chosen_columns(model, columns, 2, lambda column: column.constant)
+    pair = chosen_columns(model, columns, 2, lambda column: column.constant)
     if len(set(pair)) != 2 or len(pair) != 2 or any(model.columns_[j].constant for j in pair):
         raise ValueError(
             "This plot needs two different columns that vary; for one, use plot_effects."
         )
-    if (rows := _shown_rows(model, X)) is None:
+    if (rows := shown_rows(model, X)) is None:
         raise ValueError(f"This {type(model).__name__} keeps no copy of its table: pass that as X.")
     return Slice(model.columns_, rows, pair, at or {})
 
@@ -335,9 +141,9 @@ def plot_centiles(
     The other columns are held as in `plot_surface`. With `rows`, the chart shows the rows that have
     the labels held: those of `X` and `y`, or else the model's own if it has them.
     """
-    _require(model, SeriesRegressor, "SmoothRegressor or JacobiRegressor")
+    require(model, SeriesRegressor, "SmoothRegressor or JacobiRegressor")
     [j], [k] = (
-        _chosen_columns(model, column, 1, lambda c: c.constant),
+        chosen_columns(model, column, 1, lambda c: c.constant),
         choose_outputs(model, output),
     )
     known, grids = model.columns_, [grid_of(model._model, i) for i in range(len(model.columns_))]
@@ -350,9 +156,7 @@ def plot_centiles(
     curves = model.predict_quantiles(known.from_unit(line), q).reshape(len(line), np.size(q), -1)
     ax, places = one_panel(ax), ruler(ruler.grid)
     if rows and seen is not None:
-        _draw_dots(
-            ax, ruler(points[alike, j]), seen.y[alike], ruler.discrete, color="0.6", zorder=1
-        )
+        draw_dots(ax, ruler(points[alike, j]), seen.y[alike], ruler.discrete, color="0.6", zorder=1)
     for level, curve in zip(np.atleast_1d(q), curves[:, :, k].T, strict=True):
         width = 1.8 if level == 0.5 else 1.0
         ax.plot(places, curve, "o" if ruler.discrete else "-", color="C0", linewidth=width)
@@ -370,154 +174,13 @@ def plot_centiles(
     name_held(ax, known, held, [j])
     return ax
 
-# %% ../nbs/reference/plots.ipynb #b1666c73
-def _draw_local_means(
-    ax: Axes, places: Array, heights: Array, weights: Array, discrete: bool
-) -> None:
-    """The mean height at each label, or in each of a few bins, with two standard errors."""
-    rows = pd.DataFrame({"place": places, "height": heights, "weight": weights}).dropna()
-    bins = int(np.clip(len(rows) // 25, 1, 15))
-    group = rows["place"] if discrete else np.ceil(rows["place"].rank(pct=True) * bins)
-    group = group.to_numpy()
-    shares = rows["weight"] / rows["weight"].groupby(group).transform("sum")
-    weighted = rows[["place", "height"]].mul(shares, axis=0).groupby(group)
-    squares = (shares * (rows["height"] - weighted["height"].transform("sum"))) ** 2
-    std = np.sqrt(squares.groupby(group).sum())
-    means = weighted.sum()
-    ax.errorbar(means["place"], means["height"], 2 * std, fmt="o", color="C1", markersize=3)
-
-
-def plot_residuals(
-    model: SeriesModel,
-    against: int | str | None = None,
-    *,
-    X: Any = None,
-    y: Any = None,
-    output: int | str = 0,
-    ax: Any = None,
-) -> Any:
-    """Three views of the leave-one-out errors, or of the errors at `X` and `y`; returns the axes.
-
-    1. y against its prediction. For a classifier, the share of the class against its probability.
-    2. The errors against those predictions, or `against` a column, with their local means. For
-       counts and amounts, whose errors are lopsided, these are the quantile residuals.
-    3. The quantile residuals against the quantiles of the normal law. They follow the diagonal if
-       the model's distribution of y is right. For a classifier, the probabilities given to the
-       rows of the class and to the others.
-    """
-    _require(model, SeriesModel, "SmoothRegressor or SmoothClassifier")
-    [k], classifies = choose_outputs(model, output), is_classifier(model)
-    rows, name = residuals(model._model, k, X, y), output_names(model)[k]
-    if not np.isfinite(rows.errors).any():
-        raise ValueError(
-            "There are no leave-one-out errors: the fit has too few rows for its terms."
-        )
-    predicted = np.clip(rows.y - rows.errors, 0, 1) if classifies else rows.y - rows.errors
-    places, ruler = predicted, None
-    if against is not None:
-        u = rows.points[:, j := model.columns_.position(against)]
-        ruler = Ruler(model.columns_[j], u)
-        places = ruler(u)
-    words = ("probability" if classifies else "prediction") + " from the other rows" * (X is None)
-    axes, discrete = panels(ax, 3), ruler is not None and ruler.discrete
-
-    if classifies:
-        _draw_local_means(axes[0], predicted, rows.y, rows.weights, False)
-    else:
-        _draw_dots(axes[0], predicted, rows.y)
-    axes[0].axline((rows.y.mean(), rows.y.mean()), slope=1, color="0.3", linewidth=0.8)
-    axes[0].set_xlabel(words)
-    name_axis(axes[0].yaxis, f"share of {name}" if classifies else name, 28)
-
-    heights, weights, what = rows.errors, rows.weights, "leave-one-out " * (X is None) + "error"
-    chosen, scores = (np.arange(0), heights) if classifies else scores_of(model._model, k, rows)
-    if not (classifies or model._model.link.is_identity):
-        places, heights, what = places[chosen], scores, "quantile residual"
-        weights = weights[chosen] / np.bincount(chosen)[chosen]
-    _draw_dots(axes[1], places, heights, discrete)
-    _draw_local_means(axes[1], places, heights, weights, discrete)
-    axes[1].axhline(0, color="0.3", linewidth=0.8)
-    axes[1].set(xlabel=words, ylabel=what)
-    if ruler is not None:
-        ruler.label(axes[1].xaxis)
-
-    if classifies:
-        for mark in (0, 1):
-            own = (rows.y == mark) & np.isfinite(predicted)
-            axes[2].hist(
-                predicted[own],
-                bins=20,
-                range=(0, 1),
-                weights=rows.weights[own],
-                histtype="step",
-                color=f"C{mark}",
-            )
-        add_legend(axes[2], [Line2D([], [], color=c) for c in ("C1", "C0")], [name, "the rest"])
-        axes[2].set(xlabel=words, ylabel="rows")
-        return axes
-    scores = np.sort(scores)
-    axes[2].plot(ndtri((np.arange(len(scores)) + 0.5) / len(scores)), scores, ".", markersize=3)
-    axes[2].axline((0, 0), slope=1, color="0.3", linewidth=0.8)
-    axes[2].set(xlabel="normal quantile", ylabel="quantile residual")
-    return axes
-
-# %% ../nbs/reference/plots.ipynb #5eabed6d
-def plot_autocorrelation(
-    model: SeriesModel,
-    column: int | str | None = None,
-    *,
-    lags: int = 20,
-    X: Any = None,
-    y: Any = None,
-    output: int | str = 0,
-    ax: Axes | None = None,
-) -> Axes:
-    """The correlation of the residuals with those 1 to `lags` steps earlier in the same group.
-
-    `column` holds the time; by default it is the model's `time_`, or its only column. The grey band
-    holds 95% of the values for independent noise. A dashed line shows the correlation that the fit
-    allowed for, if any. `X` and `y` are the rows, if they are not to be the model's own.
-    """
-    _require(model, SeriesModel, "SmoothRegressor or JacobiRegressor")
-    known, time = model.columns_, getattr(model, "time_", None)
-    if column is None and time is None and len(known) > 1:
-        raise ValueError("This model has no time column: name one as column.")
-    j = known.position(next(key for key in (column, time, known.names[0]) if key is not None))
-    if known[j].kind == "category":
-        raise ValueError(f"Column {known.names[j]!r} holds labels, so it cannot be the time.")
-    [k], groupings = choose_outputs(model, output), [c.role == "group" for c in known]
-    rows, lag = (
-        residuals(model._model, k, X, y),
-        np.arange(1, check_count("lags", lags, 1, 1000) + 1),
-    )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        scores = (rows.y - rows.mean) / rows.std
-    step, correlations, pairs = autocorrelation(
-        rows.points[:, j], rows.points[:, groupings], scores, lags
-    )
-    ax, noise = one_panel(ax, (5.6, 3.0)), 1.96 / np.sqrt(np.where(pairs > 0, pairs, np.nan))
-    ax.fill_between(lag, -noise, noise, color="0.88", step="mid")
-    ax.vlines(lag, 0, correlations)
-    ax.plot(lag, correlations, "o", markersize=4)
-    if time is not None and j == known.position(time):
-        ax.plot(lag, model.summary(k).autocorrelation ** lag, "k--", linewidth=1)
-    ax.axhline(0, color="0.3", linewidth=0.8)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    size = step * known[j].width
-    words = f"{size:.3g}" if known[j].kind == "number" else str(timedelta(seconds=round(size, 3)))
-    name_axis(
-        ax.xaxis, f"lag in {known.names[j]}, in steps of {words.removesuffix(', 0:00:00')}", 60
-    )
-    ax.set_ylabel("autocorrelation of the residuals")
-    return ax
-
 # %% ../nbs/reference/plots.ipynb #de790b56
 def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None = None) -> Axes:
     """The size of each coefficient against its term's total degree, with its standard error.
 
     A sine or cosine counts as its frequency, and a spline or a contrast of labels as 1.
     """
-    _require(model, SeriesModel, "JacobiRegressor or ChaosRegressor")
+    require(model, SeriesModel, "JacobiRegressor or ChaosRegressor")
     terms, indices = model.terms(output), model.indices_
     degree = sum(
         basis.levels[k] for basis, k in zip(model.expansion_.bases, indices.T, strict=True)
@@ -541,7 +204,7 @@ def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None 
     return ax
 
 # %% ../nbs/reference/plots.ipynb #155af9a6
-_all_ = ["plot_sobol_curves"]
+_all_ = ["plot_effects", "plot_residuals", "plot_autocorrelation", "plot_sobol_curves"]
 _MOST_BARS = 20
 
 
@@ -555,7 +218,7 @@ def plot_sobol(
     ax: Axes | None = None,
 ) -> Axes:
     """Bars for the twenty largest of `sobol_indices`, which takes the same arguments."""
-    _require(model, SeriesRegressor, "ChaosRegressor or SmoothRegressor")
+    require(model, SeriesRegressor, "ChaosRegressor or SmoothRegressor")
     table = model.sobol_indices(distributions, groups=groups, level=level, output=output)
     table = table.sort_values("total", ascending=False, kind="stable")[:_MOST_BARS][::-1]
     ax = one_panel(ax, (6.0, 1.3 + 0.42 * len(table)))
@@ -595,7 +258,7 @@ def plot_decision_boundary(
     """
     if not is_classifier(model):
         raise TypeError("This plot needs a classifier; for a regressor, use plot_surface.")
-    _require(model, SeriesModel, "SmoothClassifier or JacobiClassifier")
+    require(model, SeriesModel, "SmoothClassifier or JacobiClassifier")
     grid, count = _slice_of(model, columns, at, X), len(model.classes_)
     shares = model.predict_proba(model.columns_.from_unit(grid.points)).reshape(*grid.x.shape, -1)
     shown = grid.supported() | (not mask)

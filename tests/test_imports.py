@@ -39,7 +39,8 @@ BELOW = {
     "saving": ["answers"],
     "estimators": ["saving", "chaos"],
     "schema": ["estimators"],
-    "plots": ["estimators"],
+    "plotting": ["estimators"],
+    "plots": ["plotting"],
 }
 
 

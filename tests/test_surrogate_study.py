@@ -13,8 +13,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from jacobi_nb import ChaosRegressor
-from jacobi_nb.estimators.curve_plots import plot_sobol_curves
 from jacobi_nb.exceptions import SensitivityWarning
+from jacobi_nb.plots import plot_sobol_curves
 from jacobi_nb.simulators import epidemic, ishigami, oscillator, reactor
 
 pytestmark = pytest.mark.filterwarnings("error")

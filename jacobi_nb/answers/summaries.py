@@ -9,9 +9,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from .directions import directions
+
 from .averages import element_means, training_means
+from .coefficients import coefficients
 from .estimates import estimating, p_values
 from .model import Model, remember
+from .random_effects import variance_facts
 from ..core.arrays import Array
 from ..inference.bounded_links import CumulativeLogit
 from ..inference.links import Softmax
@@ -57,8 +61,17 @@ def _summarise(model: Model, output: int) -> Summary:
         probabilities=(model.link.inverse if is_shared else model.response) if pools else None,
     )
     title = model.name if pools else f"{model.name} of {model.output_names[output]}"
-    facts = model.training.facts(outputs)
-    return summarise_fit(title, model.scale_words(outputs), fitted, _outputs(model, outputs), facts)
+    facts, (variances, lines) = model.training.facts(outputs), variance_facts(model)
+    facts = facts._replace(lines={**facts.lines, **lines}, variance_components=variances)
+    found = summarise_fit(
+        title, model.scale_words(outputs), fitted, _outputs(model, outputs), facts
+    )
+    table = coefficients(model, output=output) if len(outputs) == 1 else []
+    return replace(
+        found,
+        columns=found.columns.join(directions(model, outputs, found.columns)),
+        coefficients=table if len(table) > 1 else None,
+    )
 
 
 def summary(model: Model, output: int | str = 0) -> Summary:

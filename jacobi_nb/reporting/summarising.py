@@ -304,9 +304,12 @@ def summarise_fit(
         lines["Offset"] = part_name(columns, offsets)
     lines |= quality
     if np.isfinite(dispersion):
-        lines["Deviance"] = f"{number_words(deviance)}, dispersion {number_words(dispersion)}"
+        factor = "taken as 1" if dispersion == 1 else number_words(dispersion)
+        lines["Deviance"] = f"{number_words(deviance)}, dispersion {factor}"
     if np.isfinite(aic):
-        lines["AIC"] = f"{aic:,.1f}"
+        given_groups = ", conditional on the groups' effects" * bool(facts.variance_components)
+        count_words = f"{aic / 2 + log_likelihood:,.1f} effective parameters"
+        lines["AIC"] = f"{aic:,.1f}, with {count_words}{given_groups}"
     names = [columns.names[j] for j in dependent]
     notes = [*facts.notes, *_general_notes(columns, sample, int(np.sum(~known)))]
     notes += [error.statistics.advice] if error.statistics and error.statistics.advice else []

@@ -6,22 +6,24 @@
 from __future__ import annotations
 
 import html
+import math
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import compress
 from types import MappingProxyType
 from typing import NamedTuple
 
 import pandas as pd
 
 # %% auto #0
-__all__ = ['text_width', 'number_words', 'p_value_words', 'Summary', 'Facts']
+__all__ = ['SIGNIFICANT', 'text_width', 'number_words', 'p_value_words', 'Summary', 'Facts']
 
 # %% ../../nbs/reporting/summary.ipynb #8a45d812
 _Rows = list[list[str]]
-_UNCLEAR = 0.05
+SIGNIFICANT = 0.05
 
 
 def text_width(text: str) -> int:
@@ -69,10 +71,8 @@ def p_value_words(p_value: float) -> str:
     return "<0.0001" if p_value < 1e-4 else f"{p_value:#.2g}"
 
 
-def _verdict(numbers: list[float], in_set: bool) -> list[str]:
-    size, error, p_value = numbers
-    verdict = ("only as a set" if in_set else "unclear") if p_value > _UNCLEAR and error else ""
-    return [number_words(size), number_words(error), p_value_words(p_value), verdict]
+def _measured(size: float, error: float, p_value: float) -> list[str]:
+    return [number_words(size), number_words(error), p_value_words(p_value)]
 
 # %% ../../nbs/reporting/summary.ipynb #ae40f482
 _MOST_COLUMNS, _MOST_PARTS = 30, 12
@@ -89,7 +89,10 @@ class Summary:
     - `variance_components`, `autocorrelation`: the variances of the random effects by name, and the
       serial correlation of the noise; empty and NaN where the model has none.
     - `columns`: for each predictor, its `values`, share of missing values (`gaps`), `importance`,
-      `error` and `p_value` (also named `chance`).
+      `error` and `p_value` (also named `chance`); then the `direction` of its effect in words, or
+      if the p-value is above 0.05, an upper `limit` on its importance.
+    - `coefficients`: the table of `coefficients()`, if the model has one output and any lines or
+      labels; otherwise `None`.
     - `parts`: the main effects and the interactions of two or three columns, largest first, with
       `dof`, `size`, `error` and `p_value`.
     - `dependent`, `dependent_p_value`: the names of the columns that depend strongly on others, and
@@ -117,50 +120,67 @@ class Summary:
     dependent: list[str]
     dependent_p_value: float
     notes: list[str]
+    coefficients: pd.DataFrame | None = None
 
     def copy(self) -> Summary:
         """A copy whose tables and lists can be changed freely."""
         return deepcopy(self)
 
-    def _in_clear_set(self, name: str) -> bool:
-        return name in self.dependent and self.dependent_p_value <= _UNCLEAR
+    def _finding(self, name: str, row: pd.Series) -> str:
+        if row["p_value"] <= SIGNIFICANT or not row["error"]:
+            return str(row.get("direction", ""))
+        if name in self.dependent and self.dependent_p_value <= SIGNIFICANT:
+            return "only as a set"
+        limit = row.get("limit", math.nan)
+        return "none seen" + ("" if math.isnan(limit) else f"; under {number_words(limit)}")
 
-    def _column_rows(self) -> _Rows:
-        table = self.columns[["values", "gaps", "importance", "error", "p_value"]]
-        table = table.sort_values("importance", ascending=False, kind="stable")
-        rows = [["column", "values", "missing", "importance", "error", "p-value", ""]] + [
-            [
-                name,
-                values,
-                f"{missing:.1%}" if missing else "",
-                *_verdict(size, self._in_clear_set(name)),
-            ]
-            for name, values, missing, *size in table[:_MOST_COLUMNS].itertuples()
-        ]
+    def _column_rows(self, with_dof: bool) -> _Rows:
+        table = self.columns.sort_values("importance", ascending=False, kind="stable")
+        rows = [["column", "values", "effect", "missing", "dof", "importance", "error", "p-value"]]
+        for name, row in table[:_MOST_COLUMNS].iterrows():
+            missing = f"{row['gaps']:.1%}" if row["gaps"] else ""
+            dof = f"{self.parts['dof'].get(name, 0):.1f}"
+            sizes = _measured(*row[["importance", "error", "p_value"]])
+            rows.append([name, row["values"], self._finding(name, row), missing, dof, *sizes])
         if len(table) > _MOST_COLUMNS:
-            rows.append([f"and {len(table) - _MOST_COLUMNS:,} more", *[""] * 6])
-        return rows if table["gaps"].any() else [row[:2] + row[3:] for row in rows]
+            rows.append([f"and {len(table) - _MOST_COLUMNS:,} more", *[""] * 7])
+        is_shown = [1, 1, any(row[2] for row in rows[1:]), table["gaps"].any(), with_dof, 1, 1, 1]
+        return [list(compress(row, is_shown)) for row in rows]
+
+    @property
+    def interactions(self) -> list[str]:
+        """The names of the interactions that are clear, largest first."""
+        parts = self.parts[~self.parts.index.isin(self.columns.index)]
+        # Of many interactions, some would pass the usual test by chance.
+        is_clear = parts["p_value"] * len(parts) < 2 * SIGNIFICANT
+        return list(parts.index[is_clear & (parts["size"] > 1e-3 * self.parts["size"].max())])
 
     def _part_rows(self) -> _Rows:
         parts = self.parts[["dof", "size", "error", "p_value"]]
-        size, is_main = parts["size"], parts.index.isin(self.columns.index)
-        # Of many interactions, some would pass the usual test by chance.
-        is_clear = parts["p_value"] * (~is_main).sum() < 2 * _UNCLEAR
-        shown = parts[(is_main | is_clear) & (size > 1e-3 * size.max())][:_MOST_PARTS]
-        rows = [["part", "dof", "size", "error", "p-value", ""]] + [
-            [name, f"{dof:.1f}", *_verdict(size, self._in_clear_set(name))]
-            for name, dof, *size in shown.itertuples()
-        ]
+        is_main = parts.index.isin(self.columns.index) & (
+            parts["size"] > 1e-3 * parts["size"].max()
+        )
+        shown = parts[is_main | parts.index.isin(self.interactions)][:_MOST_PARTS]
+        rows = [["part", "dof", "size", "error", "p-value"]]
+        rows += [[name, f"{dof:.1f}", *_measured(*size)] for name, dof, *size in shown.itertuples()]
         if hidden := len(parts) - len(shown):
-            rows.append([f"and {hidden:,} smaller or unclear", *[""] * 5])
+            rows.append([f"and {hidden:,} more", *[""] * 4])
         return rows
 
     def _sections(self) -> Iterator[tuple[str, _Rows, int, bool]]:
         yield self.title, [list(fact) for fact in self.facts.items()], 2, False
         if len(self.columns):
-            yield f"Columns (importance on the scale of {self.scale})", self._column_rows(), 2, True
-        if len(self.parts):
+            rows = self._column_rows(with_dof=not self.interactions)
+            yield f"Columns (on the scale of {self.scale})", rows, 2 + ("effect" in rows[0]), True
+        if self.interactions:
             yield "Main effects and interactions", self._part_rows(), 1, True
+        if (table := self.coefficients) is not None:
+            rows = [["term", "estimate", "std", "low", "high", "p-value"]]
+            for name, *numbers, p_value in table[:_MOST_COLUMNS].itertuples():
+                rows.append([name, *map(number_words, numbers), p_value_words(p_value)])
+            if len(table) > _MOST_COLUMNS:
+                rows.append([f"and {len(table) - _MOST_COLUMNS:,} more", *[""] * 5])
+            yield "Coefficients (with 95% limits)", rows, 1, True
 
     def __repr__(self) -> str:
         tables = [f"{title}\n{_text_table(rows, k)}" for title, rows, k, _ in self._sections()]
