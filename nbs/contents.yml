@@ -8,7 +8,7 @@ lectures:
   - {title: Rates, question: "Could any method do better?", core: [11, 12], optional: [13]}
   - {title: Adaptation, question: "Can a method adapt to what it is not told?", core: [12a, 12b, 12c]}
   - {title: Local methods, question: "What if the points follow no known law?", core: [13a, 14, 15], optional: [16]}
-  - {title: Uncertainty, question: "How sure is the fit?", core: [19, 20a, 22], optional: [20, 21]}
+  - {title: Uncertainty, question: "How sure is the fit?", core: [19, 20a, 22], optional: [20]}
   - {title: Smoothing, question: "Can the data choose the smoothness?", core: [24, 25, 25a]}
   - {title: Many columns, question: "Which terms and interactions are needed?", core: [25b, 27, 28], optional: [26]}
   - {title: Generalised models, question: "What changes for counts, classes and amounts?", core: [29, 30], optional: [23, 31, 31a]}
