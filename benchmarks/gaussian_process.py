@@ -35,19 +35,34 @@ def _cost(theta: Array, x: Array, t: Array, matern: bool) -> tuple[float, Array]
     return cost, np.append(by_length, nugget * W.trace() / 2)
 
 
+def tune(x: Array, y: Array, last: tuple[Array, bool] | None = None) -> tuple[Array, bool]:
+    """The log length scales and nugget, and whether the kernel is Matern's; from `last` if given."""
+    t, d = (y - y.mean()) / y.std(), x.shape[1]
+    limits = [(-3, 8)] * d + [(-25, 1)]
+    starts = [
+        (np.r_[np.full(d, np.log(d) / 2 + more), nugget], matern)
+        for matern in (True, False)
+        for more, nugget in [(0, -4), (1, -8)]
+    ]
+    fits = [
+        (optimize.minimize(_cost, start, (x, t, matern), jac=True, bounds=limits), matern)
+        for start, matern in (starts if last is None else [last])
+    ]
+    best, matern = min(fits, key=lambda pair: pair[0].fun)
+    return best.x, matern
+
+
+def posterior(x: Array, y: Array, new: Array, theta: Array, matern: bool) -> tuple[Array, Array]:
+    """The mean and the standard deviation at the `new` points."""
+    x, new = x / np.exp(theta[:-1]), new / np.exp(theta[:-1])
+    factor = np.linalg.cholesky(_kernel(x, x, matern)[0] + np.exp(theta[-1]) * np.eye(len(y)))
+    white = linalg.solve_triangular(factor, y - y.mean(), lower=True)
+    known = linalg.solve_triangular(factor, _kernel(x, new, matern)[0], lower=True)
+    left = np.maximum(1 - np.sum(known**2, axis=0), 1e-15)
+    return y.mean() + white @ known, np.sqrt(left * np.mean(white**2))
+
+
 def predict(X: Array, y: Array, test: Array) -> Array:
     """The posterior mean at `test`."""
     x, new = ((part - X.mean(axis=0)) / X.std(axis=0) for part in (X, test))
-    t, d = (y - y.mean()) / y.std(), X.shape[1]
-    limits = [(-3, 8)] * d + [(-25, 1)]
-    fits = [
-        (optimize.minimize(_cost, start, (x, t, matern), jac=True, bounds=limits), matern)
-        for matern in (True, False)
-        for start in (
-            np.r_[np.full(d, np.log(d) / 2 + more), nugget] for more, nugget in [(0, -4), (1, -8)]
-        )
-    ]
-    best, matern = min(fits, key=lambda pair: pair[0].fun)
-    x, new = x / np.exp(best.x[:-1]), new / np.exp(best.x[:-1])
-    alpha = np.linalg.solve(_kernel(x, x, matern)[0] + np.exp(best.x[-1]) * np.eye(len(t)), t)
-    return np.asarray(y.mean() + y.std() * _kernel(new, x, matern)[0] @ alpha)
+    return posterior(x, y, new, *tune(x, y))[0]

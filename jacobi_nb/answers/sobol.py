@@ -9,8 +9,8 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from .model import Model, remember
 
+from .model import Model, remember
 from ..core.limits import check_fraction
 from ..exceptions import SensitivityWarning, warn
 from ..inference.sensitivity import Law, SobolTable, sobol_table
@@ -25,6 +25,7 @@ from jacobi_nb.reporting.sobol_tables import (
     moments_frame,
     observed_law,
     read_groups,
+    read_pairs,
     sobol_frame,
     unit_law,
 )
@@ -59,7 +60,13 @@ def cautions_of(model: Model, output: int) -> list[str]:
 
 
 def _sobol_tables(
-    model: Model, distributions: Any, groups: Any, level: float, outputs: list[int], shares: bool
+    model: Model,
+    distributions: Any,
+    groups: Any,
+    level: float,
+    outputs: list[int],
+    shares: bool,
+    mixing: Any = None,
 ) -> list[SobolTable]:
     columns, level = model.columns, check_fraction("level", level)
     given = laws_by_column(distributions, columns)
@@ -77,7 +84,9 @@ def _sobol_tables(
         error = model.error(k)
         which = f"for {model.output_names[k]}, " if model.series.coef.ndim > 1 else ""
         tables.append(
-            sobol_table(model.output_series(k), laws, error.root, groups=groups, level=level)
+            sobol_table(
+                model.output_series(k), laws, error.root, groups=groups, level=level, mixing=mixing
+            )
         )
         if np.isnan(tables[-1].first).any():
             if shares:  # A constant's mean and variance are in no doubt.
@@ -94,6 +103,7 @@ def sobol_indices(
     distributions: Any = None,
     *,
     groups: Any = None,
+    pairs: bool = False,
     level: float = 0.95,
     output: int | str | None = None,
 ) -> pd.DataFrame:
@@ -103,14 +113,16 @@ def sobol_indices(
       by name; a dict of probabilities serves for labels. A column without one follows its
       training values. The columns are taken as independent.
     - `groups`: a list of lists of columns, or a dict of them, for a row per group.
+    - `pairs`: add a row "a × b" for each two columns or groups. Its `first` is the share of their
+      interaction alone, and its `total` that of all the terms that involve both.
     - `level`: the coverage of `first_low`, `first_high`, `total_low` and `total_high`, which
       reflect the error of the coefficients. Nothing is sampled from the laws.
 
     A `SensitivityWarning` says if the fit is constant or poor, or the columns are dependent.
     """
-    outputs, named = model.outputs(output), read_groups(groups, model.columns)
-    tables = _sobol_tables(model, distributions, list(named.values()), level, outputs, shares=True)
-    return model.stack([sobol_frame(table, list(named)) for table in tables])
+    labels, groups, mixing = read_pairs(read_groups(groups, model.columns), pairs)
+    tables = _sobol_tables(model, distributions, groups, level, model.outputs(output), True, mixing)
+    return model.stack([sobol_frame(table, labels) for table in tables])
 
 
 def mean_and_variance(

@@ -10,17 +10,22 @@ import numpy as np
 from ..core.arrays import Array
 
 # %% auto #0
-__all__ = ['correlations', 'sum_of_pulls', 'active_directions']
+__all__ = ['kernel_parts', 'correlations', 'sum_of_pulls', 'active_directions']
 
 # %% ../../nbs/chaos/40_active_subspaces.ipynb #11365140
-def correlations(a: Array, b: Array, rough: float) -> tuple[Array, Array, Array]:
-    """k between the rows of `a` and of `b`; k'(r) / r; and the derivative of k in `rough`."""
+def kernel_parts(a: Array, b: Array) -> tuple[Array, Array, Array, Array]:
+    """Between the rows of `a` and of `b`: the Gaussian kernel, Matern's, s, and exp(-s)."""
     half = a @ b.T - (a * a).sum(axis=1)[:, None] / 2 - (b * b).sum(axis=1) / 2
     s = np.sqrt(np.abs(10 * half))
-    decay, gauss = np.exp(-s), np.exp(half)
-    inner = (1 + s) * decay
-    excess = inner + s * s / 3 * decay - gauss
-    return gauss + rough * excess, (rough - 1) * gauss - 5 / 3 * rough * inner, excess
+    decay = np.exp(-s)
+    return np.exp(half), (1 + s * (1 + s * (1 / 3))) * decay, s, decay
+
+
+def correlations(a: Array, b: Array, rough: float) -> tuple[Array, Array, Array]:
+    """k between the rows of `a` and of `b`; k'(r) / r; and the derivative of k in `rough`."""
+    gauss, matern, s, decay = kernel_parts(a, b)
+    slope = (rough - 1) * gauss - 5 / 3 * rough * (1 + s) * decay
+    return gauss + rough * (matern - gauss), slope, matern - gauss
 
 
 def sum_of_pulls(at: Array, centres: Array, pulls: Array) -> Array:

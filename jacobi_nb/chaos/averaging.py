@@ -41,12 +41,14 @@ from jacobi_nb.chaos.tuning import (
     plain_held_out,
 )
 from ..core.arrays import Array, IntArray
+from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
+from ..core.weights import row_groups
 from ..index_sets import distinct_rows
 from ..inference.laws import LawPolynomials
 
 # %% auto #0
-__all__ = ['Member', 'Average', 'Trial', 'varies', 'tuning_runs', 'Checked', 'fit_average', 'fit_without_suspects',
+__all__ = ['Member', 'Average', 'Trial', 'varies', 'tuning_runs', 'Checked', 'fit_average', 'repeats_differ', 'fit_output',
            'allow_for_unseen_terms']
 
 # %% ../../nbs/chaos/averaging.ipynb #7387565b
@@ -143,13 +145,32 @@ def _polynomial_trial(bases: Sequence[Basis], runs: Runs, free_power: bool) -> T
     return _trial(process, scale, runs, held_out(objective, found))
 
 
+def _with_the_rest(process: Polynomial | Kernel, held: HeldOut, runs: Runs, t: Array) -> HeldOut:
+    """Add to the errors at the first `MANY_RUNS` those at the runs that `process` has not seen."""
+    used = spread_rows(len(t), MANY_RUNS)
+    rest, table = np.delete(np.arange(len(t)), used), np.empty((3, len(t)))
+    table[:, used], noise = held, held.noise[0] * runs.weights[used[0]]
+    for rows in (rest[block] for block in row_blocks(len(rest), 2048)):
+        points, own = runs.points[rows], noise / runs.weights[rows]
+        table[:, rows] = t[rows] - process(points), process.variance(points) + own + 1e-300, own
+    return HeldOut(*table)
+
+
 def _kernel_trial(objective: KernelObjective, found: Optimum[KernelKriging], runs: Runs) -> Trial:
     scale, theta = objective.scale(found.theta), found.theta
     if len(objective.runs.y) == len(runs.y):
         return _trial(objective.kernel(theta, found.state), scale, runs, held_out(objective, found))
-    whole, noise = replace(objective, runs=runs), np.exp(theta[-1])
-    fit = whole.condition(theta[:-2], noise, np.sqrt(runs.weights) * scale(runs.y))
-    return _trial(whole.kernel(theta, fit), scale, runs, plain_held_out(fit, noise, runs.weights))
+    centres = runs.take(spread_rows(len(runs.y), MANY_RUNS))
+    whole, t = replace(objective, runs=centres), np.sqrt(centres.weights) * scale(centres.y)
+    # What looked like noise among a few runs may be detail that more runs resolve.
+    options = [np.append(theta[:-1], theta[-1] - drop) for drop in (0, 7)]
+    fits = [(each, whole.condition(each[:-2], whole.noise(each), t)) for each in options]
+    theta, fit = min(fits, key=lambda pair: pair[1].cost)
+    kernel, held = (
+        whole.kernel(theta, fit),
+        plain_held_out(fit, whole.noise(theta), centres.weights),
+    )
+    return _trial(kernel, scale, runs, _with_the_rest(kernel, held, runs, scale(runs.y)))
 
 # %% ../../nbs/chaos/averaging.ipynb #6e565b4b
 _MOST_ELEMENTS = 200  # numeric columns and labels, for a kernel
@@ -174,7 +195,7 @@ def _trials(bases: Sequence[Basis], runs: Runs, free_power: bool) -> list[Trial]
     trials = [_polynomial_trial(bases, runs, free_power)] if CHOICES.polynomial else []
     n, to_beat = len(runs.y), _error(trials[0].errors, runs) if trials else np.inf
     is_scarce = n <= CHOICES.scarce_runs * (1 + sum(basis.size > 1 for basis in bases))
-    is_large = n > MANY_RUNS or sum(np.sum(basis.levels == 1) for basis in bases) > _MOST_ELEMENTS
+    is_large = sum(np.sum(basis.levels == 1) for basis in bases) > _MOST_ELEMENTS
     if not CHOICES.directions or is_large or (to_beat < CHOICES.good_enough and not is_scarce):
         return trials
     tuned = tune_kernel(bases, tuning_runs(runs), free_power)
@@ -190,12 +211,16 @@ def _trials(bases: Sequence[Basis], runs: Runs, free_power: bool) -> list[Trial]
 
 
 class Checked(NamedTuple):
-    """An `average`, its leave-one-out `errors`, the noise's `share` of each, and their `scores`."""
+    """An `average`, its leave-one-out `errors`, the nugget's `share` of each, and their `scores`.
+
+    The nugget is noise if the runs are `noisy`, and misfit if they are not.
+    """
 
     average: Average
     errors: Array
     share: Array
     scores: Array
+    noisy: bool = False
 
 
 def _combine(trials: list[Trial], runs: Runs) -> Checked:
@@ -222,10 +247,11 @@ def _mean_alone(bases: Sequence[Basis], runs: Runs) -> Checked:
 
 
 def _sparse_fit(bases: Sequence[Basis], runs: Runs, degree: int) -> Checked | None:
-    scale = output_scale(runs.y, 1)
-    if found := sparse_polynomial(bases, runs, scale(runs.y), degree):
-        return _combine([_trial(found[0], scale, runs, found[1])], runs)
-    return None
+    scale, some = output_scale(runs.y, 1), runs.take(spread_rows(len(runs.y), MANY_RUNS))
+    if not (found := sparse_polynomial(bases, some, scale(some.y), degree)):
+        return None
+    held = _with_the_rest(*found, runs._replace(weights=np.ones(len(runs.y))), scale(runs.y))
+    return _combine([_trial(found[0], scale, runs, held)], runs)
 
 
 def _dense_fit(bases: Sequence[Basis], runs: Runs) -> Checked:
@@ -250,32 +276,59 @@ def fit_average(bases: Sequence[Basis], runs: Runs) -> Checked:
     dense = _dense_fit(bases, runs)
     # Choosing the terms flatters leave-one-out, so a sparse fit must win by far.
     best = min(sparse, key=lambda fit: _error(fit.errors, runs), default=dense)
-    if _error(best.errors, runs) * CHOICES.clear_lead**2 < _error(dense.errors, runs):
+    if _error(best.errors, runs) * CHOICES.clear_lead**2 < min(_error(dense.errors, runs), 1):
         return best._replace(scores=np.maximum(best.scores, dense.scores))
     return dense
 
 # %% ../../nbs/chaos/averaging.ipynb #883db8a1
-def fit_without_suspects(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
-    """`fit_average` without any run that the others plainly contradict; and those runs."""
-    fit, n = fit_average(bases, runs), len(runs.y)
+def repeats_differ(runs: Runs) -> bool:
+    """Whether two runs at the same point give outputs that differ by more than rounding."""
+    first, group = np.unique(row_groups(runs.points), return_index=True, return_inverse=True)[1:]
+    gaps, sizes = np.abs(runs.y - runs.y[first[group]]), np.nanstd(runs.y, axis=0)
+    return bool(np.any(gaps > 1e-6 * sizes))
+
+
+def _has_nugget(fit: Checked, runs: Runs) -> bool:
+    error, nugget = _error(fit.errors, runs), _error(fit.errors * np.sqrt(fit.share), runs)
+    return error > CHOICES.least_noise and nugget > CHOICES.noise_share * error
+
+
+def _looks_noisy(fit: Checked, runs: Runs) -> bool:
+    squares = runs.weights * fit.errors**2
+    is_even = np.median(squares) > CHOICES.noise_evenness**2 * squares.mean()
+    return bool(is_even) and _has_nugget(fit, runs)
+
+# %% ../../nbs/chaos/averaging.ipynb #d075c43a
+def _suspects(bases: Sequence[Basis], runs: Runs, fit: Checked) -> tuple[IntArray, bool]:
+    """The runs that the others plainly contradict, and whether those others look noisy."""
+    n, noisy = len(runs.y), _looks_noisy(fit, runs)
     high = np.clip(np.sqrt(CHOICES.suspect_share * n), 3.5, 8)
-    guilty = np.flatnonzero((fit.scores > max(high / 2, 3.5)) & (fit.scores.max() > high))
-    while len(guilty):
-        rest = np.delete(np.arange(n), guilty)
-        refit, (points, y, _) = fit_average(bases, runs.take(rest)), runs.take(guilty)
-        misses = y - refit.average(points)
-        usual = refit.average.variance(points) + np.mean(refit.errors**2)
-        is_guilty = np.abs(misses) > CHOICES.guilty_score * np.sqrt(usual)
-        # Among noisy runs an outlier is part of the noise, and counts towards the mean.
-        is_guilty &= np.mean(refit.errors**2) < CHOICES.noisy * runs.y[rest].var() * varies(
-            runs.y[rest]
-        )
-        if is_guilty.all():
-            errors, share = np.full(n, np.nan), np.ones(n)
-            errors[rest], share[rest] = refit.errors, refit.share
-            return refit._replace(errors=errors, share=share), guilty
-        guilty = guilty[is_guilty]
-    return fit, guilty
+    odd = np.flatnonzero((fit.scores > max(high / 2, 3.5)) & (fit.scores.max() > high))
+    if not len(odd) or not varies((rest := runs.take(np.delete(np.arange(n), odd))).y):
+        return odd[:0], noisy and not len(odd)
+    refit, points = fit_average(bases, rest), runs.points[odd]
+    usual = refit.average.variance(points) + np.mean(refit.errors**2)
+    is_far = np.abs(runs.y[odd] - refit.average(points)) > CHOICES.suspect_score * np.sqrt(usual)
+    # Among very noisy runs an outlier is part of the noise.
+    return odd[is_far & (_error(refit.errors, rest) < CHOICES.noisy)], _looks_noisy(refit, rest)
+
+
+def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
+    """`fit_average` with a verdict on noise; and the runs that the others plainly contradict."""
+    fit = fit_average(bases, runs)
+    if not varies(runs.y):
+        return fit, np.empty(0, np.intp)
+    suspects, noisy = _suspects(bases, runs, fit)
+    noisy = noisy or repeats_differ(runs) if runs.noisy is None else runs.noisy
+    if runs.noisy is None and not noisy and _has_nugget(fit, runs):
+        fit = fit_average(bases, runs._replace(noisy=False))  # The nugget had hidden a feature.
+    members = tuple(
+        m._replace(process=m.process.fitted_to(runs.points, m.scale(runs.y), runs.weights))
+        if isinstance(m.process, Kernel) and len(runs.y) > MANY_RUNS
+        else m
+        for m in fit.average.members
+    )
+    return fit._replace(average=replace(fit.average, members=members), noisy=noisy), suspects
 
 # %% ../../nbs/chaos/averaging.ipynb #9f695a48
 def _unseen_variance(average: Average, points: Array, j: int, levels: Array) -> float:

@@ -45,7 +45,13 @@ class Choices:
     tail_dof: float = 4.0  # The size of a surrogate's error is itself uncertain.
     coarse_levels: int = 8  # An input with no more values may hide terms of higher degree.
     suspect_share: float = 0.36  # of the squared leave-one-out scores, that prompts a refit
-    guilty_score: float = 30.0  # standard errors, at which that refit rejects the run
+    suspect_score: float = 30.0  # standard errors, at which that refit names the run
+    kink_slope: float = 1.0  # of a change of regime beyond the runs, over the slope among them
+
+    # Noise, if it is not declared. Misfit fails at least one of these.
+    noise_share: float = 0.2  # It is at least this share of the leave-one-out error,
+    noise_evenness: float = 0.25  # whose median size is at least this much of its root mean square,
+    least_noise: float = 1e-5  # and which is at least this share of the variance of y.
 
     # Many outputs.
     separate_outputs: int = 10  # Up to this many, each is worth its own power and members.
@@ -59,7 +65,12 @@ class Choices:
     negligible: float = 3e-4  # the share of the variance that it may miss without sampling
     local_error: float = 0.1  # of a surrogate's error, so that suggested runs spread out
 
+    # A study that runs the simulator itself.
+    growth: float = 0.125  # Each batch adds this share to the runs.
+    sure_chance: float = 0.2  # It stops when a chance's limits are within this share of it,
+    sure_error: float = 1e-6  # or, with no threshold, when two fits in a row have this error.
+
 
 CHOICES = Choices()
 FEW_RUNS = 300  # The parameters are tuned on at most this many runs,
-MANY_RUNS = 2000  # and kernels are tried on at most this many.
+MANY_RUNS = 2000  # and a kernel has at most this many centres.

@@ -5,7 +5,7 @@
 # %% ../../nbs/chaos/43_decisions.ipynb #b329fbc0
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import blas
@@ -14,7 +14,7 @@ from .dependence import JointLaw, even_normals
 from ..core.arrays import Array
 
 # %% auto #0
-__all__ = ['Threshold', 'widening', 'wide_sample', 'shift_towards', 'greedy_design']
+__all__ = ['widening', 'wide_sample', 'failure_centres', 'greedy_design']
 
 # %% ../../nbs/chaos/43_decisions.ipynb #a9f1e0aa
 def widening(d: int) -> float:
@@ -24,34 +24,52 @@ def widening(d: int) -> float:
 
 
 def wide_sample(
-    law: JointLaw, m: int, shifts: Sequence[Array] = (), seed: int = 0
+    law: JointLaw, m: int, shifts: Array | None = None, seed: int = 0
 ) -> tuple[Array, Array, Array]:
     """Normal numbers, their points, and weights that sum to 1, for means under `law`.
 
-    The rows take turns: from a widened normal law, and from one moved by each of the `shifts`.
+    A quarter come from a widened normal law, and the rest take turns among unit laws centred at the
+    rows of `shifts`. Without `shifts` all come from the widened law.
     """
-    d, parts = len(law.laws), 1 + len(shifts)
-    means, scales = np.array([np.zeros(d), *shifts]), np.r_[widening(d), np.ones(len(shifts))]
-    even = even_normals(m, d, seed)[: m // parts]
-    normals = (means + scales[:, None] * even[:, None]).reshape(-1, d)
-    squares = np.sum(((normals[:, None] - means) / scales[:, None]) ** 2, axis=2)
-    ratios = np.exp((np.sum(normals**2, axis=1)[:, None] - squares) / 2 - d * np.log(scales))
-    weights = 1 / ratios.sum(axis=1)
-    return normals, law.points(law.correlate(normals)), weights / weights.sum()
+    d, wide = len(law.laws), m if shifts is None else m // 4
+    s, even = widening(d), even_normals(m, d, seed)
+    normals = s * even
+    if shifts is not None:
+        normals[wide:] = even[wide:] + shifts[np.arange(m - wide) * len(shifts) // (m - wide)]
+    ratios = wide * np.exp(np.sum(normals**2, axis=1) * (1 - s**-2) / 2 - d * np.log(s))
+    if shifts is not None:
+        moved = np.exp(normals @ shifts.T - np.sum(shifts**2, axis=1) / 2)
+        ratios += (m - wide) * moved.mean(axis=1)
+    return normals, law.points(law.correlate(normals)), 1 / ratios / np.sum(1 / ratios)
 
 
-Threshold = Callable[[Array, Array], Array | float]  # from (m, 1) values and their weights
+def _clusters(normals: Array, weights: Array, count: int) -> tuple[Array, Array]:
+    """The weighted means and the masses of up to `count` clusters of the points' directions."""
+    directions = normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    likeness = directions[[weights.argmax()]] @ directions.T
+    while len(likeness) < count:  # The next seed is the point least like any seed so far.
+        likeness = np.vstack([likeness, directions @ directions[likeness.max(axis=0).argmin()]])
+    cluster = likeness.argmax(axis=0)
+    shares = (np.unique(cluster)[:, None] == cluster) * weights
+    return shares @ normals / shares.sum(axis=1, keepdims=True), shares.sum(axis=1)
 
 
-def shift_towards(f: Callable[[Array], Array], law: JointLaw, threshold: Threshold) -> Array:
-    """A mean for normal numbers that puts many points near where `f` equals its `threshold`."""
-    shifts: list[Array] = []
-    for _ in range(3):
-        normals, points, weights = wide_sample(law, 2048, shifts, seed=2)
-        values = f(points)
-        nearest = np.argsort(np.abs(values - threshold(values[:, None], weights)))[:100]
-        shifts = [np.average(normals[nearest], axis=0, weights=weights[nearest])]
-    return shifts[0]
+def failure_centres(margin: Callable[[Array, Array], Array], law: JointLaw) -> Array:
+    """Twelve `shifts` that lie where failures are likely, by the cross-entropy method.
+
+    `margin` takes points and their weights, and is negative where they fail.
+    """
+    normals = 2 * even_normals(1024, len(law.laws), 2)
+    points, weights = law.points(law.correlate(normals)), np.full(1024, 1 / 1024)
+    for step in range(5):
+        gaps = margin(points, weights)
+        best = gaps <= max(np.quantile(gaps, 0.15), 0)
+        centres, masses = _clusters(normals[best], weights[best], 6)
+        if step == 4 or (step > 0 and np.mean(gaps < 0) > 0.25):
+            break
+        normals, points, weights = wide_sample(law, 1024, centres, seed=2)
+    shares = np.cumsum(np.sqrt(masses))  # The roots keep a minor way of failing in the sample.
+    return np.asarray(centres[np.searchsorted(shares, (np.arange(12) + 0.5) / 12 * shares[-1])])
 
 # %% ../../nbs/chaos/43_decisions.ipynb #912bf081
 def greedy_design(covariance: Array, weights: Array, noise: float, n: int) -> list[int]:

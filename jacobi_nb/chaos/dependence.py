@@ -54,6 +54,13 @@ class JointLaw:
             ]
         )
 
+    def normals(self, points: Array) -> Array:
+        """The independent normal numbers that give these points; 0 for a discrete column."""
+        scores = np.zeros_like(points)
+        for j in np.flatnonzero(self.continuous):
+            scores[:, j] = np.interp(points[:, j], self.laws[j][0], self._scores[j])
+        return np.linalg.solve(np.linalg.cholesky(self.correlation), scores.T).T
+
     def correlate(self, normals: Array) -> Array:
         """Turn (m, d) independent standard normal numbers into scores."""
         return normals if self.is_independent else normals @ np.linalg.cholesky(self.correlation).T

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -124,6 +124,20 @@ class Kernel:
     def variance(self, points: Array) -> Array:
         """The posterior variance at the points."""
         return self._explained(self._variables(points))[1]
+
+    def fitted_to(self, points: Array, t: Array, weights: Array) -> Kernel:
+        """The same centres, with `alpha` fitted to any number of runs in linear time."""
+        whitener, least = self._whitener, _JITTER * (_CONSTANT + self.size)
+        gram, pull = np.eye(len(whitener)), -linalg.solve_triangular(whitener.T, self.alpha)
+        for rows in row_blocks(len(t), 2048):
+            known, unexplained = self._explained(self._variables(points[rows]))
+            sd = np.sqrt(unexplained + self.noise / weights[rows] + least)
+            known /= sd[:, None]
+            gram += known.T @ known
+            pull += (t[rows] - self(points[rows])) / sd @ known
+        gram.flat[:: len(gram) + 1] *= 1 + _JITTER
+        step = linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), pull)
+        return replace(self, alpha=self.alpha + step @ whitener)
 
     def draws(self, points: Array, count: int, rng: np.random.Generator) -> Array:
         """(m, `count`) draws of the error: joint at some anchors, and kriged from those."""
@@ -245,7 +259,7 @@ class KernelObjective(Objective[KernelKriging]):
         numeric, spreads = self._fixed[2], [bases[j].recurrence.widths[1] for j in self._numeric]
         metric[numeric] *= np.reshape(spreads, (-1, 1))
         table = np.vstack([t[1:] for t in column_tables(bases, self.runs.points)]).T
-        noise, alpha = np.exp(theta[-1]), fit.alpha * fit.roots
+        noise, alpha = self.noise(theta), fit.alpha * fit.roots
         return Kernel(
             bases, metric, table @ metric, alpha, fit.size, fit.rough, noise, self.runs.weights
         )

@@ -23,7 +23,7 @@ from jacobi_nb.bayes.marginal_likelihood import (
 )
 from ..bayes.term_priors import Feature, TermPrior
 from ..bayes.term_search import best_groups
-from .choices import CHOICES, FEW_RUNS, MANY_RUNS
+from .choices import CHOICES, FEW_RUNS
 from jacobi_nb.chaos.tuning import (
     POWER_UNIT,
     STEP,
@@ -363,8 +363,8 @@ def _forward_selection(table: Array, t: Array, most: int) -> list[int]:
 def sparse_polynomial(
     bases: Sequence[Basis], runs: Runs, t: Array, degree: int
 ) -> tuple[Polynomial, HeldOut] | None:
-    """A few terms up to a total `degree`; None if the runs or the candidates are out of range."""
-    if not 4 < (n := len(t)) <= MANY_RUNS:
+    """A few terms up to a total `degree`; None if the runs are too few or the terms too many."""
+    if (n := len(t)) <= 4:
         return None
     counts = [min(b.size, len(np.unique(u))) for b, u in zip(bases, runs.points.T, strict=True)]
     bases = warp_all(bases, warps_of(bases), np.minimum(counts, degree + 1) - 1)

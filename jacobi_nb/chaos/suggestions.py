@@ -9,13 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import stdtr
+from scipy.special import ndtr, ndtri
 
 from .choices import CHOICES
 from .decisions import greedy_design, wide_sample
-from .dependence import JointLaw
-from .study import tail_shifts
 from .surrogates import Surrogate
+from .tails import Knowledge, Scenarios, Target, chance, scenarios
 from ..core.arrays import Array, IntArray
 from ..core.sampling import spread_rows
 from ..core.weights import row_groups
@@ -24,26 +23,13 @@ from ..core.weights import row_groups
 __all__ = ['next_runs']
 
 # %% ../../nbs/chaos/suggestions.ipynb #6e88d1df
-def _candidates(
-    surrogate: Surrogate, law: JointLaw, done: Array, k: int, threshold: float | None
-) -> tuple[Array, Array, Array]:
-    """The normal numbers, points and weights of distinct points that are not `done`."""
-    shifts = [] if threshold is None else tail_shifts(surrogate, law, k, [lambda *_: threshold])
-    normals, points, weights = wide_sample(
-        law, 8192 if shifts else 2048, shifts, seed=4 + len(done)
-    )
-    if threshold is not None:  # A point matters if it may lie on the other side.
-        gaps = np.abs(surrogate(points)[:, k] - threshold)
-        sd = np.sqrt(surrogate.variance(points)[:, k]) + 1e-2 * np.quantile(gaps, 0.1) + 1e-100
-        weights = weights * stdtr(CHOICES.tail_dof, -gaps / sd / 2) * (sd.min() / sd) ** 2 + 1e-300
+def _heaviest_new(points: Array, weights: Array, done: Array, most: int) -> tuple[Array, Array]:
+    """At `most` so many distinct points that are not `done`, with their total weights."""
     group = row_groups(np.vstack([done, points]))
-    first, totals = (
-        np.unique(group, return_index=True)[1] - len(done),
-        np.bincount(group[len(done) :], weights, group.max() + 1),
-    )
-    kept = np.argsort(-totals[first >= 0], kind="stable")[:2048]
-    new = first[first >= 0][kept]
-    return normals[new], points[new], totals[first >= 0][kept] / weights.max()
+    first = np.unique(group, return_index=True)[1] - len(done)
+    totals = np.bincount(group[len(done) :], weights, group.max() + 1)[first >= 0]
+    kept = np.argsort(-totals, kind="stable")[:most]
+    return points[first[first >= 0][kept]], totals[kept] / weights.max(initial=1e-300)
 
 
 def _error_covariance(
@@ -61,24 +47,76 @@ def _error_covariance(
     )
 
 
-def next_runs(
-    surrogate: Surrogate,
-    law: JointLaw,
-    done: Array,
-    n: int,
-    outputs: Sequence[int],
-    noise: Array,
-    threshold: float | None,
+def _refine(
+    known: Knowledge, points: Array, weights: Array, n: int, outputs: Sequence[int], noise: Array
 ) -> Array:
-    """Up to `n` points that are not among those `done`. `noise` is each output's variance."""
-    normals, points, weights = _candidates(surrogate, law, done, outputs[0], threshold)
-    if len(points) <= n:
-        return points
+    """Up to `n` of the `points`, which would most lower the weighted sum of squared errors."""
+    if len(points) <= n or not n:
+        return points[:n]
     some = np.asarray(outputs)[spread_rows(len(outputs), CHOICES.separate_outputs)]
-    covariance, total_noise = _error_covariance(surrogate, points, some, noise)
+    covariance, total_noise = _error_covariance(known.surrogate, points, some, noise)
     # The model of the errors is not to be trusted wholly, so a share of them is taken to be local.
-    sd, distances = np.sqrt(covariance.diagonal()), cdist(normals, normals)
-    covariance += (
-        CHOICES.local_error * np.outer(sd, sd) * np.exp(-4 * distances / np.median(distances[0]))
-    )
+    places = known.law.normals(points) + points * ~np.array(known.law.continuous)
+    sd, distances = np.sqrt(covariance.diagonal()), cdist(places, places)
+    local = np.exp(-4 * distances / np.median(distances[0]))
+    covariance += CHOICES.local_error * np.outer(sd, sd) * local
     return points[greedy_design(covariance, weights, total_noise, n)]
+
+# %% ../../nbs/chaos/suggestions.ipynb #5b12f0e8
+def _explore(found: Scenarios, risks: Array, radius: float, n: int, d: int) -> Array:
+    """The normal numbers of `n` points at this `radius` that remove most of the kinks' `risks`."""
+    directions = found.directions[:, :d]
+    candidates = np.vstack([directions[: len(directions) // 2], found.normals[::4, :d]])
+    candidates *= radius / (np.linalg.norm(candidates, axis=1, keepdims=True) + 1e-300)
+    left = np.exp(-3 * (candidates @ directions.T - found.reach).clip(0))
+    chosen: list[int] = []
+    for _ in range(n):
+        totals = left @ risks
+        totals[chosen] = np.inf
+        chosen.append(int(totals.argmin()))
+        risks = risks * left[chosen[-1]]
+    return np.asarray(candidates[chosen])
+
+
+def _far_runs(known: Knowledge, found: Scenarios, n: int, threshold: float, p: float) -> Array:
+    """Those of `n` points that go to explore, when the chance seems to be `p`."""
+    law, weights, sides = known.law, found.weights, found.smooth > threshold
+    errors = np.abs(weights @ sides - weights @ (found.values > threshold)) / p
+    risks = weights @ (sides != (found.kinked > threshold)) / p
+    by_error, by_kinks = np.quantile([errors, risks], 0.95, axis=1).clip(1e-9, 1)
+    # The rounding is by a fixed sequence, so that batches of one share the work too.
+    count = int(n * by_kinks / (by_kinks + by_error) + 0.618 * len(known.runs) % 1)
+    radius = np.sqrt(ndtri(max(p, 1e-7)) ** 2 + len(law.laws))
+    far = _explore(found, np.log1p(risks), radius, min(count, 128), len(law.laws))
+    return _heaviest_new(law.points(law.correlate(far)), np.ones(len(far)), known.runs, n)[0]
+
+# %% ../../nbs/chaos/suggestions.ipynb #1f7afc27
+def _near_weights(found: Scenarios, threshold: float) -> Array:
+    gaps = np.abs(found.values - threshold)
+    sd = found.smooth.std(axis=1) + 1e-2 * np.quantile(gaps, 0.1) + 1e-100
+    flips = (found.smooth > threshold) != (found.values > threshold)[:, None]
+    edge, doubt = found.weights * [ndtr(-3 * gaps / sd), flips.mean(axis=1)] + 1e-300
+    return np.asarray((2 * edge / edge.sum() + doubt / doubt.sum()) * (sd.min() / sd) ** 2 + 1e-300)
+
+
+def next_runs(
+    known: Knowledge, n: int, outputs: Sequence[int], noise: Array, threshold: float | None
+) -> tuple[Array, dict[str, float]]:
+    """Up to `n` new points, and the chance of any threshold's rarer side, with its limits.
+
+    `noise` is each output's variance.
+    """
+    if threshold is None:
+        _, points, weights = wide_sample(known.law, 2048, seed=4 + len(known.runs))
+        candidates = _heaviest_new(points, weights, known.runs, 2048)
+        return _refine(known, *candidates, n, outputs, noise), {}
+    found = next(scenarios(known, outputs, [Target(threshold)]))
+    is_upper = found.weights @ (found.values > threshold) < 0.5
+    limits = chance(found, *((threshold, np.inf) if is_upper else (-np.inf, threshold)), 0.95)
+    far = _far_runs(known, found, n, threshold, limits[0] + 1e-9)
+    points, done = found.points[:, : far.shape[1]], np.vstack([known.runs, far])
+    candidates = _heaviest_new(
+        points, _near_weights(found, threshold), done, min(384 + 4 * n, 2048)
+    )
+    near = _refine(known, *candidates, n - len(far), outputs, noise)
+    return np.vstack([near, far]), dict(zip(["estimate", "low", "high"], limits, strict=True))

@@ -15,7 +15,7 @@ from ..bases import Basis
 from jacobi_nb.chaos.averaging import (
     Average,
     allow_for_unseen_terms,
-    fit_without_suspects,
+    fit_output,
     tuning_runs,
     varies,
 )
@@ -23,7 +23,7 @@ from .choices import CHOICES, MANY_RUNS
 from .curves import impute, principal_components
 from .kernels import tune_kernel
 from .tuning import OutputScale, Runs, output_scale
-from ..core.arrays import Array, IntArray, Points
+from ..core.arrays import Array, Points
 from ..core.blocks import row_blocks
 
 # %% auto #0
@@ -34,7 +34,7 @@ __all__ = ['Surrogate', 'Fitted', 'fit_surrogate']
 class Surrogate:
     """Outputs `scale.invert(centre + components @ loadings) - shift`, clipped to `bounds`.
 
-    `leftover` is the variance, on that scale, of what the components leave out of each output.
+    `leftover` is the variance, on that scale, of the detail that the components leave out.
     """
 
     components: tuple[Average, ...]
@@ -92,7 +92,7 @@ class Surrogate:
 class Fitted(NamedTuple):
     """A `surrogate`, with (n, outputs) leave-one-out `errors` and the noise's `share` of each.
 
-    `suspects` lists the (run, output) pairs that were left out. Their errors are NaN.
+    `suspects` lists the (run, output) pairs that the other runs contradict.
     """
 
     surrogate: Surrogate
@@ -102,33 +102,42 @@ class Fitted(NamedTuple):
 
 
 def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> Fitted:
-    errors, share, components, suspects = np.full_like(runs.y, np.nan), np.ones_like(runs.y), [], []
+    errors, share = np.full_like(runs.y, np.nan), np.zeros_like(runs.y)
+    count, components, suspects = runs.y.shape[1], [], []
+    misfit = np.zeros(count)
     for k, y in enumerate(runs.y.T):
         known = np.flatnonzero(~np.isnan(y))
         own = runs._replace(y=y).take(known)
-        fit, guilty = fit_without_suspects(bases, own)
+        fit, odd = fit_output(bases, own)
         components.append(allow_for_unseen_terms(fit.average, bases, own.points, coarse))
-        errors[known, k], share[known, k] = fit.errors, fit.share
-        suspects += [(int(run), k) for run in known[guilty]]
-    zeros = np.zeros(len(components))
-    return Fitted(
-        Surrogate(tuple(components), np.eye(len(zeros)), zeros, zeros), errors, share, suspects
-    )
+        errors[known, k], share[known, k] = fit.errors, fit.share * fit.noisy
+        misfit[k] = np.average(fit.errors**2 * fit.share, weights=own.weights) * (not fit.noisy)
+        suspects += [(int(run), k) for run in known[odd]]
+    surrogate = Surrogate(tuple(components), np.eye(count), np.zeros(count), misfit)
+    return Fitted(surrogate, errors, share, suspects)
 
 # %% ../../nbs/chaos/surrogates.ipynb #6aa72c69
 def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Array]:
     """From a table of outputs to their leave-one-out errors, under one quickly tuned kernel."""
     filled = np.where(np.isnan(runs.y), np.nanmean(runs.y, axis=0), runs.y)
     first = runs._replace(y=principal_components(filled)[1][:, 0])
-    if len(filled) > MANY_RUNS or not varies(first.y) or all(b.size == 1 for b in bases):
+    if not varies(first.y) or all(b.size == 1 for b in bases):
         return lambda table: table - table.mean(axis=0)
     objective, found = tune_kernel(bases, tuning_runs(first), False)
-    first = first._replace(weights=np.ones(len(filled)))
-    fit = replace(objective, runs=first).condition(
-        found.theta[:-2], np.exp(found.theta[-1]) + 1e-6, first.y
-    )
-    operator = fit.whitener.T @ fit.whitener / fit.precisions[:, None]
-    return lambda table: operator @ (table - table.mean(axis=0))
+    n, noise, operators = len(filled), objective.noise(found.theta) + 1e-6, []
+    count = -(-n // MANY_RUNS)  # Many runs take turns in groups, which keeps the cost linear.
+    for start in range(count):
+        group = first._replace(weights=np.ones(n)).take(np.arange(start, n, count))
+        fit = replace(objective, runs=group).condition(found.theta[:-2], noise, group.y)
+        operators.append(fit.whitener.T @ fit.whitener / fit.precisions[:, None])
+
+    def errors_of(table: Array) -> Array:
+        errors = table - table.mean(axis=0)
+        for start, operator in enumerate(operators):
+            errors[start::count] = operator @ errors[start::count]
+        return errors
+
+    return errors_of
 
 
 def _best_scale(bases: Sequence[Basis], runs: Runs) -> tuple[OutputScale, float, Array]:
@@ -150,30 +159,17 @@ def _best_scale(bases: Sequence[Basis], runs: Runs) -> tuple[OutputScale, float,
     return min(tried)[2]
 
 
-def _without_runs(
-    bases: Sequence[Basis], runs: Runs, coarse: Sequence[int], guilty: IntArray
-) -> Fitted:
-    """The fit to the other runs. Each suspect is listed with the output that it misses most."""
-    rest = np.delete(np.arange(len(runs.y)), guilty)
-    fit = fit_surrogate(bases, runs.take(rest), coarse)
-    errors, share = np.full_like(runs.y, np.nan), np.ones_like(runs.y)
-    errors[rest], share[rest] = fit.errors, fit.share
-    worst = np.nanargmax(np.abs(runs.y[guilty] - fit.surrogate(runs.points[guilty])), axis=1)
-    suspects = [(int(run), int(k)) for run, k in zip(guilty, worst, strict=True)]
-    return Fitted(fit.surrogate, errors, share, suspects + [(rest[i], k) for i, k in fit.suspects])
-
-
 def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> Fitted:
-    given, (scale, shift, table) = runs, _best_scale(bases, runs)
+    scale, shift, table = _best_scale(bases, runs)
     centre, scores, loadings = principal_components(table)
     # Imputed values are less sure, so their runs are allowed more noise.
     weights = runs.weights / (1 + CHOICES.imputed_noise * np.isnan(runs.y).mean(axis=1) ** 2)
-    runs = runs._replace(weights=weights / weights.mean())
-    sizes, fits, error = np.mean(scores**2, axis=0), [], 0.0
+    declared, runs = runs.noisy, runs._replace(weights=weights / weights.mean())
+    runs = runs._replace(noisy=True) if np.isnan(runs.y).any() and declared is False else runs
+    sizes, fits, error, suspects = np.mean(scores**2, axis=0), [], 0.0, set[int]()
     for k, column in enumerate(scores.T[: CHOICES.most_components]):
-        fit, guilty = fit_without_suspects(bases, runs._replace(y=column))
-        if len(guilty):  # It has bent the components too, so we start again.
-            return _without_runs(bases, given, coarse, guilty)
+        fit, odd = fit_output(bases, runs._replace(y=column))
+        suspects.update(odd.tolist())
         fits.append(fit)
         error += (latest := np.average(fits[-1].errors ** 2, weights=weights))
         is_lost = (
@@ -185,13 +181,17 @@ def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) ->
             break
     rest, loadings = scores[:, len(fits) :] @ loadings[len(fits) :], loadings[: len(fits)]
     components = tuple(allow_for_unseen_terms(f.average, bases, runs.points, coarse) for f in fits)
-    surrogate = Surrogate(components, loadings, centre, np.mean(rest**2, axis=0), scale, shift)
     errors = np.transpose([fit.errors for fit in fits])
-    noise = (errors**2 * np.transpose([fit.share for fit in fits])).mean(axis=0) @ loadings**2
-    errors = errors @ loadings + rest
+    shares = np.transpose([fit.share for fit in fits])
+    nugget = np.average(errors**2 * shares, axis=0, weights=weights) @ loadings**2
+    # The last components always look like noise, so the first one speaks for all.
+    noise = nugget * (fits[0].noisy if declared is None else declared)
+    leftover, errors = np.mean(rest**2, axis=0) + nugget - noise, errors @ loadings + rest
     share = np.broadcast_to(noise / (np.mean(errors**2, axis=0) + 1e-300), errors.shape).clip(0, 1)
     errors = np.where(np.isnan(runs.y), np.nan, errors * scale.invert(table)[1])
-    return Fitted(surrogate, errors, share, [])
+    worst = [(run, int(np.nanargmax(np.abs(errors[run])))) for run in sorted(suspects)]
+    surrogate = Surrogate(components, loadings, centre, leftover, scale, shift)
+    return Fitted(surrogate, errors, share, worst)
 
 
 def fit_surrogate(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int] = ()) -> Fitted:

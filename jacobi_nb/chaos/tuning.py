@@ -58,7 +58,10 @@ def output_scale(y: Array, power: float) -> OutputScale:
     scale = OutputScale(power, -1.0 if y.max() < 0 else 1.0)
     if power != 1:
         logs = np.log(np.abs(y))
-        reach = np.log([1 / 3 if power > 1 else 1 / 30, 30]) / max(1, abs(1 - power))
+        # A positive power reaches zero below the runs, and a negative one has a pole above them.
+        down = np.log(3 if power > 1 else 30) / max(power, 0.01)
+        up = min(max(np.log(30), 5 * logs.std()), np.log(30) / max(-power, 0.01))
+        reach = np.array([-down, up / max(1, abs(1 - power))])
         most = 30 / max(abs(power), 0.1)  # Beyond this, a power of y is lost beside 1 in rounding.
         ends = box_cox(np.clip([logs.min(), logs.max()] - logs.mean() + reach, -most, most), power)
         scale = OutputScale(power, scale.unit * np.exp(logs.mean()), 0, 1, *ends)
@@ -68,15 +71,19 @@ def output_scale(y: Array, power: float) -> OutputScale:
 
 # %% ../../nbs/chaos/39_tuning.ipynb #c31d6765
 class Runs(NamedTuple):
-    """Distinct runs: (n, d) points, their outputs, and weights whose mean is near 1."""
+    """Distinct runs: (n, d) points, their outputs, and weights whose mean is near 1.
+
+    `noisy` says whether the outputs hold noise, and is None if that is not known.
+    """
 
     points: Array
     y: Array
     weights: Array
+    noisy: bool | None = None
 
     def take(self, rows: IntArray) -> Runs:
         """Some of the runs."""
-        return Runs(*(part[rows] for part in self))
+        return Runs(self.points[rows], self.y[rows], self.weights[rows], self.noisy)
 
 
 # Powers are stored in small units, so that a step of 1 is a fair one for every parameter.
@@ -117,6 +124,10 @@ class Objective(ABC, Generic[_Fit]):
         """The scale of y at `theta`."""
         return output_scale(self.runs.y, POWER_UNIT * theta[-2] if self.free_power else 1)
 
+    def noise(self, theta: Array) -> float:
+        """The variance of the noise at `theta`."""
+        return 0.0 if self.runs.noisy is False else float(np.exp(theta[-1]))
+
     @cached_property
     def _logs(self) -> Array:
         logs = np.log(np.abs(self.runs.y))
@@ -136,14 +147,14 @@ class Objective(ABC, Generic[_Fit]):
     def solve(self, theta: Array) -> tuple[_Fit, float]:
         """The fit at `theta`, and its cost."""
         (centre, spread), (t, log_jacobian) = self.hyperprior, self._transformed(theta[-2])
-        fit = self.condition(theta[:-2], np.exp(theta[-1]), t)
+        fit = self.condition(theta[:-2], self.noise(theta), t)
         return fit, fit.cost - log_jacobian + 2 * np.log1p(
             ((theta - centre) / spread) ** 2 / 3
         ).sum()
 
     def linearise(self, theta: Array, fit: _Fit) -> tuple[Array, Array, Array]:
         """The gradient of the cost, the working variates, and the curvature of the hyperprior."""
-        (centre, spread), noise = self.hyperprior, np.exp(theta[-1])
+        (centre, spread), noise = self.hyperprior, self.noise(theta)
         gradient, variates = self.own_derivatives(theta[:-2], fit)
         (t, before), (moved, after) = (self._transformed(theta[-2] + h) for h in (0, STEP))
         shift = (moved - t) / STEP
@@ -181,7 +192,7 @@ def plain_held_out(fit: Kriging, noise: float, weights: Array) -> HeldOut:
 def held_out(objective: Objective[_Fit], found: Optimum[_Fit]) -> HeldOut:
     """Leave each run out of theta as well, to first order."""
     fit, n = found.state, len(objective.runs.y)
-    plain = plain_held_out(fit, np.exp(found.theta[-1]), objective.runs.weights)
+    plain = plain_held_out(fit, objective.noise(found.theta), objective.runs.weights)
     _, variates, curvature = objective.linearise(found.theta, fit)
     R = np.linalg.qr(np.vstack([np.eye(n), variates / np.sqrt(curvature)[:, None]]), mode="r")
     inverse = lapack.dtrtri(R)[0]

@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 import copyreg
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,28 @@ from scipy import stats
 
 from ..bases import Basis, Jacobi
 from ..chaos.choices import CHOICES
+from ..chaos.decisions import widening
 from ..chaos.dependence import JointLaw
 from ..core.arrays import Array
 from ..core.limits import MAX_CHAOS_COLUMNS, MAX_LEVELS, check_table_size
 from ..core.sampling import RowSample
+from ..exceptions import JacobiWarning
 from ..inference.laws import LawContrasts, discretise, law_polynomials
 from ..inference.sensitivity import Law
-from ..inputs.columns import Column, Columns
+from ..inputs.column_options import is_sequence
+from ..inputs.columns import Column, Columns, learn_columns
 from ..inputs.labels import quote_some
 from ..inputs.scaling import on_grid
-from ..reporting.sobol_tables import is_discrete, observed_law, read_law, unit_law
+from jacobi_nb.reporting.sobol_tables import (
+    is_discrete,
+    law_nodes,
+    observed_law,
+    read_law,
+    unit_law,
+)
 
 # %% auto #0
-__all__ = ['check_size', 'law_domains', 'read_correlation', 'joint_law', 'guess_law', 'column_bases']
+__all__ = ['check_size', 'law_domains', 'read_correlation', 'joint_law', 'first_design', 'guess_law', 'column_bases', 'fill_gaps']
 
 # %% ../../nbs/estimators/input_laws.ipynb #f1a7b800
 def _reduce_law(law: Any) -> tuple[Any, ...]:
@@ -144,6 +154,42 @@ def joint_law(
         laws.append((nodes, weights))
     return JointLaw(laws, continuous, correlation)
 
+# %% ../../nbs/estimators/input_laws.ipynb #07a351b5
+def first_design(
+    distributions: Any, correlation: Any, n: int, wide: bool, rng: np.random.Generator
+) -> Any:
+    """A table of `n` runs: a DataFrame, or an array if the inputs are unnamed numbers."""
+    is_list = is_sequence(distributions) and not isinstance(distributions, Mapping)
+    laws = dict(enumerate(distributions)) if is_list else distributions
+    if not isinstance(laws, Mapping) or not laws or any(law is None for law in laws.values()):
+        raise ValueError(
+            "Before there are runs, distributions must be a list or a dict with a law for each "
+            f"input; got {distributions!r}."
+        )
+    is_named, d = set(laws) != set(range(len(laws))), len(laws)
+    found = {key: law_nodes(laws[key], key) for key in (laws if is_named else range(d))}
+    ends = pd.DataFrame({key: np.asarray(x)[[0, -1]] for key, (x, _) in found.items()})
+    with warnings.catch_warnings(action="ignore", category=JacobiWarning):
+        matrix = read_correlation(correlation, learn_columns(ends)[0])
+    numbered = [(np.arange(len(x)), weights) for x, weights in found.values()]
+    continuous = [not is_discrete(laws[key]) for key in found]
+    levels = stats.qmc.LatinHypercube(d, seed=rng).random(n)
+    law, table = JointLaw(numbered, continuous, matrix), {}
+    places = law.points(law.correlate(stats.norm.ppf(levels) * (widening(d) if wide else 1)))
+    for j, (key, (x, _)) in enumerate(found.items()):
+        if isinstance(laws[key], Mapping):
+            places[:, j] = np.floor(levels[:, j] * n) % len(x)
+        at = places[:, j]
+        table[key] = (
+            np.interp(at, numbered[j][0], x) if continuous[j] else np.asarray(x)[at.astype(int)]
+        )
+    frame = pd.DataFrame(table)
+    return (
+        frame
+        if is_named or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+        else frame.to_numpy(float)
+    )
+
 # %% ../../nbs/estimators/input_laws.ipynb #57612af7
 def guess_law(u: Array) -> Law:
     """A law on [0, 1] for the rising distinct values `u`: uniform, unless they plainly are not."""
@@ -181,3 +227,11 @@ def column_bases(
     degree = 60 if len(columns) <= 2 else 30
     each = zip(columns, points.T, law.laws, declared, law.continuous, strict=True)
     return [_column_basis(*column, degree) for column in each]
+
+
+def fill_gaps(law: JointLaw, declared: Sequence[bool], bases: Sequence[Basis]) -> JointLaw:
+    """The law for new runs: where none was declared, they may lie between a column's values."""
+    each = zip(declared, law.laws, bases, strict=True)
+    laws = [own if known or b.size == 1 else b.quadrature() for known, own, b in each]
+    is_filled = [len(new[0]) != len(old[0]) for new, old in zip(laws, law.laws, strict=True)]
+    return JointLaw(laws, np.logical_or(law.continuous, is_filled).tolist(), law.correlation)

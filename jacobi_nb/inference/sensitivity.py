@@ -96,6 +96,14 @@ class Forms(NamedTuple):
     with_first: Array
     with_self: Array
 
+    def mixed(self, mixing: Array | None) -> "Forms":
+        """The forms of the combinations of parts in the rows of `mixing`, if there is one."""
+        return (
+            self
+            if mixing is None
+            else Forms(self.means, mixing @ self.with_first, mixing @ self.with_self)
+        )
+
 
 def forms_by_rewriting(rewrite: Orthonormaliser, selection: Array, v: Array) -> Forms:
     """The forms that sum over each row of a (rows, terms) `selection`, and over all terms."""
@@ -204,6 +212,7 @@ def sobol_table(
     *,
     groups: Sequence[Sequence[int]] | None = None,
     level: float = 0.95,
+    mixing: Array | None = None,
 ) -> SobolTable:
     """The mean, variance and Sobol indices of an expansion with one output.
 
@@ -212,11 +221,12 @@ def sobol_table(
       Without it the intervals have no width.
     - `groups`: lists of column numbers; by default each column alone.
     - `level`: the coverage of the intervals.
+    - `mixing`: combines the variances before they are divided, as in `Forms.mixed`.
     """
     groups = [[j] for j in range(len(laws))] if groups is None else groups
     c = expansion.coef.reshape(len(expansion.indices), 1)
     deltas = 0 * c if root is None else root @ standard_draws(root.shape[1])
     mean, variance, shares = summarise(
-        sobol_forms(expansion, laws, groups, np.hstack([c, deltas])), level
+        sobol_forms(expansion, laws, groups, np.hstack([c, deltas])).mixed(mixing), level
     )
     return SobolTable(mean, variance, *np.split(shares, 2))

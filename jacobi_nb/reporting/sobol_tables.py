@@ -6,11 +6,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.linalg import block_diag
 
 from ..core.arrays import Array
 from ..core.sampling import RowSample
@@ -21,7 +23,8 @@ from ..inputs.columns import Column, Columns
 from ..inputs.labels import quote_some
 
 # %% auto #0
-__all__ = ['laws_by_column', 'is_discrete', 'read_law', 'unit_law', 'observed_law', 'read_groups', 'sobol_frame', 'moments_frame']
+__all__ = ['laws_by_column', 'is_discrete', 'law_nodes', 'read_law', 'unit_law', 'observed_law', 'read_groups', 'read_pairs',
+           'sobol_frame', 'moments_frame']
 
 # %% ../../nbs/reporting/sobol_tables.ipynb #382756de
 def laws_by_column(distributions: Any, columns: Columns) -> list[Any]:
@@ -60,18 +63,30 @@ def _listed(law: Any) -> tuple[Any, Array]:
     return nodes, np.diff(law.cdf(nodes + 1e-14 * np.abs(nodes).max()), prepend=0)
 
 
-def read_law(law: Any, column: Column, resolution: int = 32) -> tuple[Any, Array]:
-    """Values of `column`, in the user's units, and their probabilities under one entry."""
+def law_nodes(law: Any, name: Hashable, resolution: int = 32) -> tuple[Any, Array]:
+    """The values of the column `name`, in the user's units, and their probabilities."""
     try:
-        if is_discrete(law):
-            return _listed(law)
-        if not hasattr(law, "ppf") and not hasattr(law, "icdf"):
-            raise ValueError(f"{law!r} is not a SciPy law such as stats.uniform(low, high - low)")
-        if column.kind != "number":
-            raise ValueError("only numbers have a continuous law; give a dict of probabilities")
-        return discretise(law, resolution)
+        if isinstance(law, Mapping) or hasattr(law, "ppf") or hasattr(law, "iccdf"):
+            return _listed(law) if is_discrete(law) else discretise(law, resolution)
+        library = type(law).__module__.partition(".")[0]
+        what = repr(law) if library == "builtins" else f"a {type(law).__name__} from {library}"
+        raise ValueError(
+            f"{what} is not a SciPy law such as stats.norm(mean, sd) or stats.uniform(low, high - "
+            "low). Use the same law from scipy.stats, or stats.rv_histogram of a large sample"
+        )
     except (TypeError, ValueError) as error:
-        raise ValueError(f"The law of column {column.name!r} cannot be used: {error}.") from error
+        raise ValueError(f"The law of column {name!r} cannot be used: {error}.") from error
+
+
+def read_law(law: Any, column: Column, resolution: int = 32) -> tuple[Any, Array]:
+    """`law_nodes` for a column of a table."""
+    found = law_nodes(law, column.name, resolution)
+    if column.kind != "number" and not is_discrete(law):
+        raise ValueError(
+            f"The law of column {column.name!r} cannot be used: only numbers have a continuous "
+            "law; give a dict of probabilities."
+        )
+    return found
 
 
 def unit_law(law: Any, column: Column, resolution: int = 32) -> Law:
@@ -92,6 +107,9 @@ def observed_law(sample: RowSample, j: int) -> Law:
     return nodes, np.bincount(position, sample.weights) / sample.weights.sum()
 
 # %% ../../nbs/reporting/sobol_tables.ipynb #593827aa
+_MOST_PAIRED = 30
+
+
 def read_groups(groups: Any, columns: Columns) -> dict[Hashable, list[int]]:
     """The label and column positions of each group; by default each column alone."""
     if groups is None:
@@ -109,6 +127,25 @@ def read_groups(groups: Any, columns: Columns) -> dict[Hashable, list[int]]:
     if not found or not all(found.values()):
         raise ValueError(f"groups must hold at least one column in each group; got {groups!r}.")
     return found
+
+
+def read_pairs(named: Mapping[Any, list[int]], wanted: bool) -> tuple[list[Any], list[Any], Any]:
+    """The labels of the rows, the groups to compute, and the `mixing` that adds any pairs.
+
+    A pair's first-order variance is that of its union less its parts'; its total is the reverse.
+    """
+    labels, groups = list(named), list(named.values())
+    if not wanted:
+        return labels, groups, None
+    if len(groups) > _MOST_PAIRED or sum(map(len, groups)) > len(set().union(*groups)):
+        raise ValueError(f"pairs=True needs at most {_MOST_PAIRED} groups=, which share no column.")
+    pairs = list(combinations(range(len(groups)), 2))
+    first = np.eye(len(groups) + len(pairs))
+    for row, pair in enumerate(pairs, len(groups)):
+        first[row, pair] = -1
+    total = np.vstack([first[: len(groups)], -first[len(groups) :]])
+    labels += [f"{labels[a]} × {labels[b]}" for a, b in pairs]
+    return labels, groups + [groups[a] + groups[b] for a, b in pairs], block_diag(first, total, 1)
 
 
 def _frame(parts: Mapping[str, Array], index: pd.Index) -> pd.DataFrame:
