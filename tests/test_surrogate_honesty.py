@@ -63,25 +63,28 @@ def test_two_levels_do_not_rule_out_a_curved_input():
 
 
 @pytest.mark.parametrize("bad", [[7], [7, 40]])
-def test_a_wrong_run_is_named_and_left_out(bad):
+def test_a_wrong_run_is_named_and_widens_the_limits(bad):
     X, new = truss.sample(100, 0), truss.sample(1000, 1)
     y = truss(X)
     y[bad] *= 1.5
     weights = np.arange(100) != 2  # Positions are those of the user's table.
-    with pytest.warns(SuspectRunWarning, match="run 7 has"):
+    with pytest.warns(SuspectRunWarning, match="run 7 has.*Every run is kept"):
         model = ChaosRegressor(truss.distributions).fit(X, y, 1.0 * weights)
-    assert model.suspect_runs_.tolist() == bad
-    assert max(1 - model.score(new, truss(new)), model.error_) < 1e-3
+    assert model.suspect_runs_.tolist() == bad and not model.noise_
+    assert_allclose(model.predict(X)[bad], y[bad], rtol=0.02)
+    low, high = model.predict_interval(new).T
+    assert np.mean((low <= truss(new)) & (truss(new) <= high)) > 0.95
 
 
-def test_a_wrong_curve_is_named_and_left_out():
+def test_a_wrong_curve_is_named_and_widens_the_limits():
     X, new = epidemic.sample(80, 1), epidemic.sample(200, 9)
     Y, truth = epidemic(X)[:, ::4], epidemic(new)[:, ::4]
     Y[5] *= 1.5
     with pytest.warns(SuspectRunWarning, match="run 5 has"):
         model = ChaosRegressor(epidemic.distributions).fit(X, Y)
     assert model.suspect_runs_.tolist() == [5]
-    assert np.mean((model.predict(new) - truth) ** 2) < 0.005 * truth.var(axis=0).mean()
+    low, high = model.predict_interval(new).transpose(1, 0, 2)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.95
 
 
 def test_a_summary_claims_no_more_degrees_of_freedom_than_runs():

@@ -212,6 +212,7 @@ def test_suggestions_among_few_values_are_new_or_refused():
         ({"correlation": np.full((3, 3), np.nan)}, "finite"),
         ({"correlation": "high"}, "square matrix of numbers"),
         ({"correlation": pd.DataFrame(np.eye(1), ["z"], ["z"])}, "no column 'z'"),
+        ({"noise": 0.1}, "True or False"),
         ({"bounds": (1, 0)}, "low < high"),
         ({"bounds": 1}, "a pair"),
         ({"bounds": (0, None)}, "outside its bounds"),
@@ -227,7 +228,9 @@ def test_bad_options_are_named(options, message):
     [
         (lambda m: m.probability(), "above= or below="),
         (lambda m: m.probability(above=np.nan), "above must be a number"),
-        (lambda m: m.probability(above=[1, 2]), "one for each output"),
+        (lambda m: curves().probability(above=[1, 2]), "one for each output"),
+        (lambda m: m.probability([1, 2], [3, 4, 5]), "same length"),
+        (lambda m: m.sobol_indices(groups=[[0], [0, 1]], pairs=True), "share no column"),
         (lambda m: m.probability(2, 1), "one tail at a time"),
         (lambda m: m.quantile(99), "between 0 and 1"),
         (lambda m: m.suggest(0), "at least 1"),

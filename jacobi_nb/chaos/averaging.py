@@ -33,7 +33,7 @@ from jacobi_nb.chaos.polynomials import (
     warps_of,
 )
 from jacobi_nb.chaos.tuning import (
-    HeldOut,
+    LeaveOneOut,
     OutputScale,
     Runs,
     held_out,
@@ -48,11 +48,11 @@ from ..index_sets import distinct_rows
 from ..inference.laws import LawPolynomials
 
 # %% auto #0
-__all__ = ['Member', 'Average', 'Trial', 'varies', 'tuning_runs', 'Checked', 'fit_average', 'repeats_differ', 'fit_output',
-           'allow_for_unseen_terms']
+__all__ = ['ScaledProcess', 'ModelAverage', 'Trial', 'varies', 'tuning_runs', 'Checked', 'fit_average', 'repeats_differ',
+           'fit_output', 'allow_for_unseen_terms']
 
 # %% ../../nbs/chaos/averaging.ipynb #7387565b
-class Member(NamedTuple):
+class ScaledProcess(NamedTuple):
     """A `process` for y on some `scale`, whose standard errors need this `widening`."""
 
     process: Polynomial | Kernel
@@ -65,10 +65,10 @@ class Member(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Average:
+class ModelAverage:
     """A weighted mean of `members`. Its errors are those of one drawn with these `weights`."""
 
-    members: tuple[Member, ...]
+    members: tuple[ScaledProcess, ...]
     weights: Array
     unseen: Polynomial | None = None  # a further error, of mean zero
 
@@ -107,15 +107,17 @@ class Average:
 class Trial(NamedTuple):
     """A member's leave-one-out `errors` in y, their `scores`, and the noise's `share` of each."""
 
-    member: Member
+    member: ScaledProcess
     errors: Array
     scores: Array
     share: Array
 
 
-def _trial(process: Polynomial | Kernel, scale: OutputScale, runs: Runs, held: HeldOut) -> Trial:
+def _trial(
+    process: Polynomial | Kernel, scale: OutputScale, runs: Runs, held: LeaveOneOut
+) -> Trial:
     scores = held.errors / np.sqrt(held.variances)
-    member = Member(process, scale, max(float(np.sqrt(np.mean(scores**2))), 1.0))
+    member = ScaledProcess(process, scale, max(float(np.sqrt(np.mean(scores**2))), 1.0))
     errors = held.errors * scale.invert(scale(runs.y))[1]
     return Trial(member, errors, scores, (held.noise / held.variances).clip(0, 1))
 
@@ -145,7 +147,9 @@ def _polynomial_trial(bases: Sequence[Basis], runs: Runs, free_power: bool) -> T
     return _trial(process, scale, runs, held_out(objective, found))
 
 
-def _with_the_rest(process: Polynomial | Kernel, held: HeldOut, runs: Runs, t: Array) -> HeldOut:
+def _with_the_rest(
+    process: Polynomial | Kernel, held: LeaveOneOut, runs: Runs, t: Array
+) -> LeaveOneOut:
     """Add to the errors at the first `MANY_RUNS` those at the runs that `process` has not seen."""
     used = spread_rows(len(t), MANY_RUNS)
     rest, table = np.delete(np.arange(len(t)), used), np.empty((3, len(t)))
@@ -153,7 +157,7 @@ def _with_the_rest(process: Polynomial | Kernel, held: HeldOut, runs: Runs, t: A
     for rows in (rest[block] for block in row_blocks(len(rest), 2048)):
         points, own = runs.points[rows], noise / runs.weights[rows]
         table[:, rows] = t[rows] - process(points), process.variance(points) + own + 1e-300, own
-    return HeldOut(*table)
+    return LeaveOneOut(*table)
 
 
 def _kernel_trial(objective: KernelObjective, found: Optimum[KernelKriging], runs: Runs) -> Trial:
@@ -216,7 +220,7 @@ class Checked(NamedTuple):
     The nugget is noise if the runs are `noisy`, and misfit if they are not.
     """
 
-    average: Average
+    average: ModelAverage
     errors: Array
     share: Array
     scores: Array
@@ -231,7 +235,7 @@ def _combine(trials: list[Trial], runs: Runs) -> Checked:
     weights /= weights.sum()
     kept, widenings = np.flatnonzero(weights), np.array([[member.widening] for member in members])
     worst = np.max(np.abs(scores) / widenings, axis=0)
-    average = Average(tuple(members[k] for k in kept), weights[kept])
+    average = ModelAverage(tuple(members[k] for k in kept), weights[kept])
     return Checked(average, weights @ errors, weights @ shares, worst)
 
 # %% ../../nbs/chaos/averaging.ipynb #acd82230
@@ -242,8 +246,8 @@ def _mean_alone(bases: Sequence[Basis], runs: Runs) -> Checked:
         np.full((1, 1), np.sqrt(np.mean(errors**2) / n)),
         np.zeros((1, len(bases)), np.intp),
     )
-    member = Member(Polynomial(bases, constant, np.array([mean]), root), OutputScale())
-    return Checked(Average((member,), np.ones(1)), errors, np.ones(n), np.zeros(n))
+    member = ScaledProcess(Polynomial(bases, constant, np.array([mean]), root), OutputScale())
+    return Checked(ModelAverage((member,), np.ones(1)), errors, np.ones(n), np.zeros(n))
 
 
 def _sparse_fit(bases: Sequence[Basis], runs: Runs, degree: int) -> Checked | None:
@@ -319,9 +323,12 @@ def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
     if not varies(runs.y):
         return fit, np.empty(0, np.intp)
     suspects, noisy = _suspects(bases, runs, fit)
-    noisy = noisy or repeats_differ(runs) if runs.noisy is None else runs.noisy
-    if runs.noisy is None and not noisy and _has_nugget(fit, runs):
-        fit = fit_average(bases, runs._replace(noisy=False))  # The nugget had hidden a feature.
+    if runs.noisy is not None or repeats_differ(runs):
+        noisy = runs.noisy is not False
+    elif _has_nugget(fit, runs) and not (noisy and len(runs.y) > FEW_RUNS):
+        exact = fit_average(bases, runs._replace(noisy=False))
+        fit = fit if noisy else exact  # An uneven nugget had hidden a feature.
+        noisy &= _error(exact.errors, runs) > CHOICES.noise_gain * _error(fit.errors, runs)
     members = tuple(
         m._replace(process=m.process.fitted_to(runs.points, m.scale(runs.y), runs.weights))
         if isinstance(m.process, Kernel) and len(runs.y) > MANY_RUNS
@@ -331,7 +338,7 @@ def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
     return fit._replace(average=replace(fit.average, members=members), noisy=noisy), suspects
 
 # %% ../../nbs/chaos/averaging.ipynb #9f695a48
-def _unseen_variance(average: Average, points: Array, j: int, levels: Array) -> float:
+def _unseen_variance(average: ModelAverage, points: Array, j: int, levels: Array) -> float:
     """Continue the decay of the variances of column `j`'s degrees to the first unseen one."""
     grid = points[spread_rows(len(points), 100)].repeat(len(levels), axis=0)
     grid[:, j] = np.resize(levels, len(grid))
@@ -345,8 +352,8 @@ def _unseen_variance(average: Average, points: Array, j: int, levels: Array) -> 
 
 
 def allow_for_unseen_terms(
-    average: Average, bases: Sequence[Basis], points: Array, coarse: Sequence[int]
-) -> Average:
+    average: ModelAverage, bases: Sequence[Basis], points: Array, coarse: Sequence[int]
+) -> ModelAverage:
     """Add, for each `coarse` column, an error that vanishes at its values in `points`."""
     degrees, indices, blocks = np.zeros(len(bases), np.intp), [], []
     for j in coarse:

@@ -52,6 +52,7 @@ class Choices:
     noise_share: float = 0.2  # It is at least this share of the leave-one-out error,
     noise_evenness: float = 0.25  # whose median size is at least this much of its root mean square,
     least_noise: float = 1e-5  # and which is at least this share of the variance of y.
+    noise_gain: float = 1.25  # A fit through every run has at least this many times the error.
 
     # Many outputs.
     separate_outputs: int = 10  # Up to this many, each is worth its own power and members.

@@ -16,11 +16,16 @@ from scipy.special import expit
 from ..bases import Basis
 from ..bayes.kriging import Kriging
 from ..bayes.marginal_likelihood import Optimum
-from .active_subspaces import active_directions, correlations, sum_of_pulls
+from jacobi_nb.chaos.active_subspaces import (
+    active_directions,
+    correlations,
+    kernel_parts,
+    sum_of_pulls,
+)
 from .choices import CHOICES
 from .polynomials import warp_prior
 from .tuning import POWER_UNIT, STEP, WARP_UNIT, Objective, Runs
-from ..core.arrays import Array, IntArray, compiled
+from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
 from ..inference.laws import LawPolynomials
@@ -51,21 +56,6 @@ class KernelKriging(Kriging):
 _ANCHORS = 128
 
 
-@compiled
-def _minus_s(half: Array) -> Array:
-    minus_s: Array = -np.sqrt(10 * np.abs(half))
-    return minus_s
-
-
-@compiled
-def _mix(out: Array, gauss: Array, minus_s: Array, decay: Array, size: float, rough: float) -> None:
-    """The exponentials are left to NumPy, which takes many at a time."""
-    for i in range(len(out)):
-        for j in range(out.shape[1]):
-            matern = (1 + minus_s[i, j] * (minus_s[i, j] * (1 / 3) - 1)) * decay[i, j]
-            out[i, j] = _CONSTANT + size * (gauss[i, j] + rough * (matern - gauss[i, j]))
-
-
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """A Gaussian process given some runs, in the variables `metric` times the bases' elements.
@@ -88,14 +78,11 @@ class Kernel:
         )
 
     def _prior(self, a: Array, b: Array) -> Array:
-        """The covariances. This is `correlations` without its derivatives, and in place."""
-        a = np.column_stack([a, np.einsum("mk,mk->m", a, a) / 2, np.ones(len(a))])
-        out = a @ np.vstack([b.T, -np.ones(len(b)), -np.einsum("mk,mk->m", b, b) / 2])
+        out = np.empty((len(a), len(b)))
         for rows in row_blocks(len(a), max(8192 // len(b), 16)):  # so as to stay in the cache
-            half = out[rows]
-            minus_s = _minus_s(half)
-            _mix(half, np.exp(half), minus_s, np.exp(minus_s), self.size, self.rough)
-        return np.asarray(out)
+            gauss, matern = kernel_parts(a[rows], b)[:2]
+            out[rows] = self.size * (1 - self.rough) * gauss + self.size * self.rough * matern
+        return out + _CONSTANT
 
     @cached_property
     def _whitener(self) -> Array:

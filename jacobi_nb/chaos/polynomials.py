@@ -28,7 +28,7 @@ from jacobi_nb.chaos.tuning import (
     POWER_UNIT,
     STEP,
     WARP_UNIT,
-    HeldOut,
+    LeaveOneOut,
     Objective,
     Runs,
     plain_held_out,
@@ -307,7 +307,7 @@ def polynomial_of(bases: Sequence[Basis], indices: IntArray, fit: SeriesKriging)
     return Polynomial(bases, indices, fit.coef, _thinned(fit.error_root()))
 
 
-def refit_on_many(tuned: TunedSeries, runs: Runs, t: Array) -> tuple[Polynomial, HeldOut]:
+def refit_on_many(tuned: TunedSeries, runs: Runs, t: Array) -> tuple[Polynomial, LeaveOneOut]:
     """Keep the warps learnt from some of the `runs`, and fit `t` on all, by normal equations."""
     (objective, found), n = tuned, len(t)
     terms, warps = objective.terms, warps_of(found.state.bases)
@@ -331,7 +331,7 @@ def refit_on_many(tuned: TunedSeries, runs: Runs, t: Array) -> tuple[Polynomial,
     result = Polynomial(bases, terms.indices, fit.coef, _thinned(root))
     noise = fit.noise / runs.weights
     leverage = np.minimum(fit_variance(result.series, root, runs.points) / noise, 1 - 1e-6)
-    return result, HeldOut(
+    return result, LeaveOneOut(
         leave_one_out(t - result(runs.points), leverage), noise / (1 - leverage), noise
     )
 
@@ -362,7 +362,7 @@ def _forward_selection(table: Array, t: Array, most: int) -> list[int]:
 
 def sparse_polynomial(
     bases: Sequence[Basis], runs: Runs, t: Array, degree: int
-) -> tuple[Polynomial, HeldOut] | None:
+) -> tuple[Polynomial, LeaveOneOut] | None:
     """A few terms up to a total `degree`; None if the runs are too few or the terms too many."""
     if (n := len(t)) <= 4:
         return None

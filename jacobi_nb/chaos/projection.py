@@ -24,7 +24,7 @@ from ..linalg.lower_sets import new_terms
 from ..tensor import Expansion, column_tables, term_table
 
 # %% auto #0
-__all__ = ['Projector', 'grow_series', 'Projection', 'project', 'error_roots']
+__all__ = ['Projector', 'grow_series', 'ChaosSeries', 'project', 'error_roots']
 
 # %% ../../nbs/chaos/projection.ipynb #fb2a8f02
 _POINTS, _ERROR_DRAWS = 2048, 128
@@ -121,7 +121,7 @@ def _as_polynomial(surrogate: Surrogate) -> Polynomial | None:
     return Polynomial(process.bases, process.indices, coef, sd * widening * process.root)
 
 
-class Projection(NamedTuple):
+class ChaosSeries(NamedTuple):
     """A `series` for all the outputs of a surrogate, and the mean square `misfit` of each.
 
     `bases` are those of the series, up to the highest degree that it could have used.
@@ -132,10 +132,10 @@ class Projection(NamedTuple):
     misfit: Array
 
 
-def project(surrogate: Surrogate, bases: Sequence[Basis], errors: Array) -> Projection:
+def project(surrogate: Surrogate, bases: Sequence[Basis], errors: Array) -> ChaosSeries:
     """Write a surrogate in `bases`, warped as its members are, to well within its `errors`."""
     if polynomial := _as_polynomial(surrogate):
-        return Projection(
+        return ChaosSeries(
             polynomial.bases,
             Expansion(polynomial.bases, polynomial.indices, polynomial.coef[:, None]),
             np.zeros(1),
@@ -162,10 +162,10 @@ def project(surrogate: Surrogate, bases: Sequence[Basis], errors: Array) -> Proj
     start = np.vstack([constant, new_terms(constant, np.vstack(seeds))])
     series, misfit = grow_series(projector, surrogate(projector.points), start, 1e-3 * errors)
     used = warp_all(bases, warps_of(bases), series.indices.max(axis=0))
-    return Projection(bases, Expansion(used, series.indices, series.coef), misfit)
+    return ChaosSeries(bases, Expansion(used, series.indices, series.coef), misfit)
 
 
-def error_roots(surrogate: Surrogate, projection: Projection) -> Callable[[int], Array]:
+def error_roots(surrogate: Surrogate, projection: ChaosSeries) -> Callable[[int], Array]:
     """For each output, a root of the covariance of its coefficients. Their columns match."""
     if polynomial := _as_polynomial(surrogate):
         return lambda k: polynomial.root

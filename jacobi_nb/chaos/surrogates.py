@@ -13,7 +13,7 @@ import numpy as np
 
 from ..bases import Basis
 from jacobi_nb.chaos.averaging import (
-    Average,
+    ModelAverage,
     allow_for_unseen_terms,
     fit_output,
     tuning_runs,
@@ -27,7 +27,7 @@ from ..core.arrays import Array, Points
 from ..core.blocks import row_blocks
 
 # %% auto #0
-__all__ = ['Surrogate', 'Fitted', 'fit_surrogate']
+__all__ = ['Surrogate', 'SurrogateFit', 'fit_surrogate']
 
 # %% ../../nbs/chaos/surrogates.ipynb #4767562b
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Surrogate:
     `leftover` is the variance, on that scale, of the detail that the components leave out.
     """
 
-    components: tuple[Average, ...]
+    components: tuple[ModelAverage, ...]
     loadings: Array
     centre: Array
     leftover: Array
@@ -45,7 +45,7 @@ class Surrogate:
     shift: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
 
-    def _each(self, method: Callable[[Average, Array], Array], points: Points) -> Array:
+    def _each(self, method: Callable[[ModelAverage, Array], Array], points: Points) -> Array:
         out = np.empty((len(points), len(self.components)))
         for rows in row_blocks(len(points), 512):
             out[rows] = np.transpose([method(c, points[rows]) for c in self.components])
@@ -53,7 +53,7 @@ class Surrogate:
 
     def _unclipped(self, points: Points) -> tuple[Array, Array]:
         y, slope = self.scale.invert(
-            self.centre + self._each(Average.__call__, points) @ self.loadings
+            self.centre + self._each(ModelAverage.__call__, points) @ self.loadings
         )
         return y - self.shift, slope
 
@@ -76,7 +76,7 @@ class Surrogate:
 
     def variance(self, points: Points) -> Array:
         """The (m, outputs) mean squares of the errors."""
-        inner = self._each(Average.variance, points) @ self.loadings**2 + self.leftover
+        inner = self._each(ModelAverage.variance, points) @ self.loadings**2 + self.leftover
         return self._slopes(points) ** 2 * inner
 
     def draws(self, points: Array, count: int) -> Callable[[int], Array]:
@@ -89,7 +89,7 @@ class Surrogate:
         return lambda k: slopes[..., k, None] * np.tensordot(mixing[: len(parts), k], stacked, 1)
 
 
-class Fitted(NamedTuple):
+class SurrogateFit(NamedTuple):
     """A `surrogate`, with (n, outputs) leave-one-out `errors` and the noise's `share` of each.
 
     `suspects` lists the (run, output) pairs that the other runs contradict.
@@ -101,7 +101,7 @@ class Fitted(NamedTuple):
     suspects: list[tuple[int, int]]
 
 
-def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> Fitted:
+def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> SurrogateFit:
     errors, share = np.full_like(runs.y, np.nan), np.zeros_like(runs.y)
     count, components, suspects = runs.y.shape[1], [], []
     misfit = np.zeros(count)
@@ -114,7 +114,7 @@ def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int])
         misfit[k] = np.average(fit.errors**2 * fit.share, weights=own.weights) * (not fit.noisy)
         suspects += [(int(run), k) for run in known[odd]]
     surrogate = Surrogate(tuple(components), np.eye(count), np.zeros(count), misfit)
-    return Fitted(surrogate, errors, share, suspects)
+    return SurrogateFit(surrogate, errors, share, suspects)
 
 # %% ../../nbs/chaos/surrogates.ipynb #6aa72c69
 def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Array]:
@@ -159,7 +159,7 @@ def _best_scale(bases: Sequence[Basis], runs: Runs) -> tuple[OutputScale, float,
     return min(tried)[2]
 
 
-def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> Fitted:
+def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> SurrogateFit:
     scale, shift, table = _best_scale(bases, runs)
     centre, scores, loadings = principal_components(table)
     # Imputed values are less sure, so their runs are allowed more noise.
@@ -183,18 +183,21 @@ def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) ->
     components = tuple(allow_for_unseen_terms(f.average, bases, runs.points, coarse) for f in fits)
     errors = np.transpose([fit.errors for fit in fits])
     shares = np.transpose([fit.share for fit in fits])
-    nugget = np.average(errors**2 * shares, axis=0, weights=weights) @ loadings**2
-    # The last components always look like noise, so the first one speaks for all.
-    noise = nugget * (fits[0].noisy if declared is None else declared)
-    leftover, errors = np.mean(rest**2, axis=0) + nugget - noise, errors @ loadings + rest
+    nuggets = np.average(errors**2 * shares, axis=0, weights=weights)
+    # The last components always look like noise, so they are allowed no more than the first has.
+    noise = (
+        nuggets * declared if declared is not None else nuggets.clip(max=nuggets[0] * fits[0].noisy)
+    )
+    leftover = np.mean(rest**2, axis=0) + (nuggets - noise) @ loadings**2
+    noise, errors = noise @ loadings**2, errors @ loadings + rest
     share = np.broadcast_to(noise / (np.mean(errors**2, axis=0) + 1e-300), errors.shape).clip(0, 1)
     errors = np.where(np.isnan(runs.y), np.nan, errors * scale.invert(table)[1])
     worst = [(run, int(np.nanargmax(np.abs(errors[run])))) for run in sorted(suspects)]
     surrogate = Surrogate(components, loadings, centre, leftover, scale, shift)
-    return Fitted(surrogate, errors, share, worst)
+    return SurrogateFit(surrogate, errors, share, worst)
 
 
-def fit_surrogate(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int] = ()) -> Fitted:
+def fit_surrogate(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int] = ()) -> SurrogateFit:
     """Fit (n, outputs) values of y, NaN where missing: by components, if many are alike."""
     outputs = runs.y.shape[1]
     if outputs > CHOICES.separate_outputs and varies(

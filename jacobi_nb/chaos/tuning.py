@@ -20,7 +20,7 @@ from ..core.arrays import Array, IntArray
 from ..inference.laws import box_cox
 
 # %% auto #0
-__all__ = ['WARP_UNIT', 'POWER_UNIT', 'STEP', 'OutputScale', 'output_scale', 'Runs', 'Objective', 'HeldOut', 'plain_held_out',
+__all__ = ['WARP_UNIT', 'POWER_UNIT', 'STEP', 'OutputScale', 'output_scale', 'Runs', 'Objective', 'LeaveOneOut', 'plain_held_out',
            'held_out']
 
 # %% ../../nbs/chaos/39_tuning.ipynb #9fa288c7
@@ -175,7 +175,7 @@ class Objective(ABC, Generic[_Fit]):
         return minimise(self.solve, derivatives, theta, np.ones(len(theta)), tolerance, steps)
 
 # %% ../../nbs/chaos/39_tuning.ipynb #6dbf5e70
-class HeldOut(NamedTuple):
+class LeaveOneOut(NamedTuple):
     """Each run's leave-one-out error in t, its predicted variance, and the noise's part of that."""
 
     errors: Array
@@ -183,13 +183,13 @@ class HeldOut(NamedTuple):
     noise: Array
 
 
-def plain_held_out(fit: Kriging, noise: float, weights: Array) -> HeldOut:
+def plain_held_out(fit: Kriging, noise: float, weights: Array) -> LeaveOneOut:
     """Leave each run out of the fit, but not out of theta."""
     variances = 1 / (fit.precisions * weights)
-    return HeldOut(fit.alpha / fit.precisions / np.sqrt(weights), variances, noise / weights)
+    return LeaveOneOut(fit.alpha / fit.precisions / np.sqrt(weights), variances, noise / weights)
 
 
-def held_out(objective: Objective[_Fit], found: Optimum[_Fit]) -> HeldOut:
+def held_out(objective: Objective[_Fit], found: Optimum[_Fit]) -> LeaveOneOut:
     """Leave each run out of theta as well, to first order."""
     fit, n = found.state, len(objective.runs.y)
     plain = plain_held_out(fit, objective.noise(found.theta), objective.runs.weights)

@@ -8,12 +8,11 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from ..inference.predictive import Normal, Predictive, Query, location_scale
 from scipy.special import stdtrit
 from sklearn.base import MultiOutputMixin
 
@@ -21,14 +20,16 @@ from ..answers.model import Model
 from ..answers.predictions import confidence_limits
 from ..answers.quantiles import quantiles_at
 from ..bases import Basis, check_extrapolation, extend
-from ..chaos.averaging import Member
+from ..chaos.averaging import ScaledProcess, repeats_differ
 from ..chaos.choices import CHOICES
 from ..chaos.decisions import wide_sample
 from ..chaos.dependence import JointLaw
-from ..chaos.projection import Projection, error_roots, project
-from ..chaos.study import Study, probabilities, quantiles, variance_forms
+from ..chaos.projection import ChaosSeries, error_roots, project
+from ..chaos.simulation import RunLog, first_size, run_study
+from ..chaos.study import Study, variance_forms
 from ..chaos.suggestions import next_runs
-from ..chaos.surrogates import Fitted, Surrogate, fit_surrogate
+from ..chaos.surrogates import Surrogate, SurrogateFit, fit_surrogate
+from ..chaos.tails import Knowledge, probabilities, quantiles, widen_to_count
 from ..chaos.tuning import Runs
 from ..core.arrays import Array, IntArray, Points
 from ..core.blocks import one_blas_thread
@@ -42,6 +43,8 @@ from jacobi_nb.estimators.design_checks import (
 from jacobi_nb.estimators.input_laws import (
     check_size,
     column_bases,
+    fill_gaps,
+    first_design,
     joint_law,
     law_domains,
     read_correlation,
@@ -57,6 +60,7 @@ from jacobi_nb.exceptions import (
 )
 from ..inference.intervals import Constant, Uncertainty
 from ..inference.noise import NoiseModel, fit_noise
+from ..inference.predictive import Normal, Predictive, Query, location_scale
 from ..inference.sensitivity import Forms, SobolTable, summarise
 from ..inputs.columns import learn_columns
 from ..inputs.labels import quote_some
@@ -68,7 +72,13 @@ from jacobi_nb.reporting.diagnostics import (
     poor_fit,
 )
 from ..reporting.outputs import choose_outputs, given_names, output_names
-from ..reporting.sobol_tables import laws_by_column, moments_frame, read_groups, sobol_frame
+from jacobi_nb.reporting.sobol_tables import (
+    laws_by_column,
+    moments_frame,
+    read_groups,
+    read_pairs,
+    sobol_frame,
+)
 from ..reporting.summary import Facts
 from ..tensor import Expansion
 
@@ -76,7 +86,7 @@ from ..tensor import Expansion
 __all__ = ['SurrogateModel', 'ChaosRegressor']
 
 # %% ../../nbs/estimators/chaos_regression.ipynb #4d24f549
-def _read_bounds(bounds: Any, y: Array) -> tuple[float, float]:
+def _read_bounds(bounds: Any, y: Array | None = None) -> tuple[float, float]:
     try:
         low, high = (None, None) if bounds is None else bounds
         low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)
@@ -87,10 +97,25 @@ def _read_bounds(bounds: Any, y: Array) -> tuple[float, float]:
             f"bounds must be a pair (low, high) with low < high, and None for an open end; "
             f"got {bounds!r}."
         )
+    if y is None:
+        return low, high
     least, most = np.nanmin(y), np.nanmax(y)
     if max(low - least, most - high) > 1e-6 * (most - least):  # A solver may overshoot by rounding.
         raise ValueError(f"y runs from {least:g} to {most:g}, outside its bounds {bounds!r}.")
     return low, high
+
+
+def _check_noise(noise: Any) -> None:
+    if not (isinstance(noise, bool | np.bool_) or (isinstance(noise, str) and noise == "auto")):
+        raise ValueError(f'noise must be "auto", True or False; got {noise!r}.')
+
+
+def _read_threshold(threshold: Any) -> float | None:
+    if threshold is not None and not np.isfinite(
+        threshold := _numbers("threshold", threshold, 1)[0]
+    ):
+        raise ValueError(f"threshold must be a finite number; got {threshold}.")
+    return None if threshold is None else float(threshold)
 
 
 def _numbers(name: str, value: Any, count: int | None = None) -> Array:
@@ -110,21 +135,47 @@ def _numbers(name: str, value: Any, count: int | None = None) -> Array:
     return np.resize(numbers, count or len(numbers))
 
 
-def _fit_sample(sample: RowSample, bases: Sequence[Basis], coarse: Sequence[int]) -> Fitted:
+def _read_ends(above: Any, below: Any, outputs: int) -> tuple[Array, pd.Index | None]:
+    """A row (above, below) for each chance; and its label, if one output has several."""
+    given = {k: v for k, v in {"above": above, "below": below}.items() if v is not None}
+    if not given:
+        raise ValueError("Give a threshold for y, as above= or below=.")
+    lists = {k: _numbers(k, v, outputs if outputs > 1 else None) for k, v in given.items()}
+    if len({len(each) for each in lists.values()} - {1}) > 1:
+        raise ValueError("above and below must be lists of the same length, or single numbers.")
+    ends = np.column_stack(
+        np.broadcast_arrays(lists.get("above", -np.inf), lists.get("below", np.inf))
+    )
+    if (ends[:, 0] > ends[:, 1]).any():
+        raise ValueError(
+            f"No y is above {above!r} and below {below!r}; ask for one tail at a time."
+        )
+    labels = pd.DataFrame(ends, columns=["above", "below"]).set_index(list(given)).index
+    return ends, labels if outputs == 1 < len(ends) else None
+
+
+def _fit_sample(
+    sample: RowSample, bases: Sequence[Basis], coarse: Sequence[int], noise: Any
+) -> SurrogateFit:
     """`fit_surrogate` on the rows that count, in an order that leaves no trace of their own."""
     rows = np.lexsort([sample.points @ np.sqrt(2 + np.arange(len(bases))), sample.y[:, 0]])
     rows = rows[(sample.counts[rows] > 0.01) & ~np.isnan(sample.y[rows]).all(axis=1)]
     if (is_empty := np.isnan(sample.y[rows]).all(axis=0)).any():
         raise ValueError(f"Output {is_empty.argmax()} of y is missing in every run.")
     weights = sample.weights[rows] / sample.weights[rows].mean()
-    fit = fit_surrogate(bases, Runs(sample.points[rows], sample.y[rows], weights), coarse)
-    errors, share = np.full_like(sample.y, np.nan), np.ones_like(sample.y)
+    runs = Runs(
+        sample.points[rows], sample.y[rows], weights, None if noise == "auto" else bool(noise)
+    )
+    if runs.noisy is False and repeats_differ(runs):
+        raise ValueError("noise=False, but runs with the same inputs have different outputs.")
+    fit = fit_surrogate(bases, runs, coarse)
+    errors, share = np.full_like(sample.y, np.nan), np.zeros_like(sample.y)
     errors[rows], share[rows] = fit.errors, fit.share
-    return Fitted(fit.surrogate, errors, share, [(int(rows[i]), k) for i, k in fit.suspects])
+    return SurrogateFit(fit.surrogate, errors, share, [(int(rows[i]), k) for i, k in fit.suspects])
 
 
 def _extended(surrogate: Surrogate, policy: str) -> Surrogate:
-    def member(m: Member) -> Member:
+    def member(m: ScaledProcess) -> ScaledProcess:
         return m._replace(
             process=replace(m.process, bases=[extend(b, policy) for b in m.process.bases])
         )
@@ -145,7 +196,7 @@ class SurrogateModel(Model):
     """A `Model` that predicts with a `surrogate`, of which its series is the `projection`."""
 
     surrogate: Surrogate
-    projection: Projection
+    projection: ChaosSeries
     dof: Array
 
     @cached_property
@@ -163,13 +214,17 @@ class SurrogateModel(Model):
         return self.surrogate.variance(points)[:, outputs]
 
 
+def _noisy_run(model: Model, k: int, points: Points, means: Array, levels: Array) -> Array:
+    """Quantiles of output `k` in a new run, if its `means` were known exactly."""
+    return model.predictive(k).quantiles(Query(points, means, *np.zeros((2, len(means)))), levels)
+
+
 def _spread(model: SurrogateModel, points: Points, levels: Array, noisy: bool) -> Array:
     """Quantiles of the simulator's value, or with `noisy` of a new run."""
     values, variance = model.values_and_variance(points)
     reach = np.sqrt(variance)[:, None] * stdtrit(model.dof, levels[:, None])
     for k in model.outputs() if noisy else []:
-        exact = Query(points, values[:, k], *np.zeros((2, len(values))))
-        noise = model.predictive(k).quantiles(exact, np.append(levels, 0.5))
+        noise = _noisy_run(model, k, points, values[:, k], np.append(levels, 0.5))
         both = np.hypot(reach[..., k], noise[:, :-1] - noise[:, -1:])
         reach[..., k] = noise[:, -1:] - values[:, [k]] + np.sign(levels - 0.5) * both
     return model.per_output(np.clip(values[:, None] + reach, *model.surrogate.bounds))
@@ -196,6 +251,8 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
       name. A column without one is taken to follow its training values.
     - `correlation`: the correlation matrix of a Gaussian copula that joins those laws; or a
       DataFrame of it, for some of the columns. By default the inputs are independent.
+    - `noise`: `False` if a repeated run would give the same y, and `True` if it would not; then
+      probabilities and quantiles are those of a run, noise included. `"auto"` judges from the runs.
     - `bounds`: the range (low, high) that y cannot leave, with `None` for an open end.
     - `extrapolation`, `weighting`: as in `JacobiRegressor`. The domain of a column with a law is
       that law's support, cut off in a tail that holds a probability of about 1e-15.
@@ -203,11 +260,12 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     A fitted model has, with an entry for each output if there are several:
 
     - `error_`: the estimated mean squared error at a new run, divided by the variance of y.
+    - `noise_`: whether y was taken to be noisy.
     - `indices_`, `coef_`: a polynomial chaos, orthonormal for independent inputs. So `coef_[0]` is
       the mean of y, and the squares of the others add up to its variance.
     - `series_error_`: the share of the variance of `predict` that this series leaves out.
 
-    `suspect_runs_` holds the positions of any rows that were left out as contradicting the rest.
+    `suspect_runs_` holds the positions of any rows that contradict the rest. They are kept.
     """
 
     _model: SurrogateModel
@@ -218,24 +276,30 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         distributions: Any = None,
         *,
         correlation: Any = None,
+        noise: bool | str = "auto",
         bounds: tuple[float | None, float | None] | None = None,
         extrapolation: str = "linear",
         weighting: str = "auto",
     ) -> None:
         self.distributions = distributions
         self.correlation = correlation
+        self.noise = noise
         self.bounds = bounds
         self.extrapolation = extrapolation
         self.weighting = weighting
 
-    @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table of inputs `X`, and `y` of shape (n,) or (n, outputs).
 
         With several outputs, NaN marks those that a run failed to give. `sample_weight` divides
         the noise variance of each run; zero drops it.
         """
+        return self._fit(X, y, sample_weight, self.noise)
+
+    @atomic
+    def _fit(self, X: Any, y: Any, sample_weight: Any, noise: bool | str) -> Self:
         check_extrapolation(self.extrapolation)
+        _check_noise(noise)
         store_target_names(self, y)
         table, y, weights = read_rows(X, y, sample_weight, "numbers", missing_outputs=True)
         with warnings.catch_warnings(action="ignore", category=JacobiWarning):  # It is read twice.
@@ -252,7 +316,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         bases = column_bases(self.columns_, points, law, self._declared)
         coarse = coarse_columns(sample.points, law)
         with one_blas_thread():
-            fit = _fit_sample(sample, bases, list(coarse))
+            fit = _fit_sample(sample, bases, list(coarse), noise)
             self._store(replace(fit.surrogate, bounds=bounds), fit, sample, bases)
         self._unseen = [j for j, count in coarse.items() if count == 2]
         self._warn_of_design(coarse)
@@ -267,8 +331,14 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         )
         return self
 
+    @property
+    def noise_(self) -> Any:
+        """Whether each output was taken to be noisy."""
+        noisy = self._noise_share.any(axis=0)
+        return noisy if len(noisy) > 1 else bool(noisy[0])
+
     def _store(
-        self, surrogate: Surrogate, fit: Fitted, sample: RowSample, bases: Sequence[Basis]
+        self, surrogate: Surrogate, fit: SurrogateFit, sample: RowSample, bases: Sequence[Basis]
     ) -> None:
         is_known = ~np.isnan(fit.errors)
         shares = sample.weights[:, None] * is_known / (sample.weights @ is_known)
@@ -323,22 +393,20 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             warn(f"Read with care: {message}.", SensitivityWarning)
 
     def _name_suspects(
-        self, fit: Fitted, sample: RowSample, given: Array, kept: IntArray
+        self, fit: SurrogateFit, sample: RowSample, given: Array, kept: IntArray
     ) -> IntArray:
-        """Warn of the runs left out. `given` holds the points and y of the user's rows `kept`."""
+        """Warn of the suspect runs. `given` holds the points and y of the user's rows `kept`."""
         names, d, rows, said = output_names(self), len(self.columns_), [], []
         for i, k in fit.suspects:
-            point, value = sample.points[[i]], sample.y[i, k]
+            point, value = sample.points[i], sample.y[i, k]
             copies = kept[(given[:, :d] == point).all(axis=1) & (given[:, d + k] == value)]
             rows += list(copies)
-            expected = self.surrogate_(point)[0, k]
-            said.append(
-                f"run {copies[0]} has {names[k]} = {value:.6g} where the others give {expected:.6g}"
-            )
+            said.append(f"run {copies[0]} has {names[k]} = {value:.6g}")
         if said:
             warn(
-                f"Left out as suspect, counting rows from 0: {'; '.join(said[:5])}. Check that the "
-                "solver converged there. If it did, add runs nearby: the fit misses a feature.",
+                f"Counting rows from 0, {'; '.join(said[:5])}, far from what the others suggest. "
+                "Every run is kept, and the limits are wider for it. If the solver failed there, "
+                "remove the run and fit again. If it did not, add runs nearby.",
                 SuspectRunWarning,
             )
         return np.unique(np.array(rows, np.intp))
@@ -375,10 +443,10 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         """An average of interpolants has no likelihood to report."""
         return Facts(deviance=np.nan, dispersion=np.nan, log_likelihood=np.nan)
 
-    def _study(
+    def _law_of_study(
         self, outputs: list[int], distributions: Any = None, doubts: Sequence[str] = ()
-    ) -> Study:
-        """The surrogate under its laws, or those given. It warns of whatever is in doubt."""
+    ) -> JointLaw:
+        """The declared laws, or those given. It warns of whatever is in doubt."""
         columns, sample, law = self.columns_, self.sample_, self._law
         given = laws_by_column(distributions, columns)
         asked = [j for j, entry in enumerate(given) if entry is not None]
@@ -413,8 +481,23 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         ]
         if any(doubts):
             warn(f"Read with care: {'; '.join(filter(None, doubts))}.", SensitivityWarning)
-        series = replace(self.expansion_, coef=self._projection.series.coef)
-        return Study(self.surrogate_, series, self._model.roots, self._dof, law)
+        return law
+
+    def _knowledge(self, law: JointLaw) -> Knowledge:
+        noise = {
+            k: partial(_noisy_run, self._model, k) for k in np.flatnonzero(self.noise_).tolist()
+        }
+        return Knowledge(self.surrogate_, self.sample_.points, law, self._dof, noise)
+
+    def _law_of_tails(self, outputs: list[int]) -> JointLaw:
+        each = zip(self.columns_.names, self._declared, strict=True)
+        guessed = [name for name, declared in each if not declared]
+        doubt = (
+            f"no law was declared for {quote_some(guessed, 8)}, so only the values in the runs are "
+            "taken to occur, and the tails are missing"
+        )
+        exact = [k for k in outputs if not self._noise_share[:, k].any()]  # Noise is no poor fit.
+        return self._law_of_study(exact, None, [doubt] if guessed else [])
 
     def _summaries(
         self,
@@ -424,17 +507,20 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         outputs: list[int],
         aggregate: bool = False,
         doubts: Sequence[str] = (),
+        mixing: Array | None = None,
     ) -> list[tuple[Array, Array, Array]]:
         level, is_own = (
             check_fraction("level", level),
             distributions is None and all(self._declared),
         )
         with one_blas_thread():
-            study = self._study(outputs, distributions, doubts)
+            law = self._law_of_study(outputs, distributions, doubts)
+            series = replace(self.expansion_, coef=self._projection.series.coef)
+            study = Study(self.surrogate_, series, self._model.roots, self._dof, law)
             forms = variance_forms(study, groups, outputs, CHOICES.negligible if is_own else 1e-12)
         if aggregate:
             forms = [Forms(*(np.sum(part, axis=0) for part in zip(*forms, strict=True)))]
-        return [summarise(each, level) for each in forms]
+        return [summarise(each.mixed(mixing), level) for each in forms]
 
     def _shares(self, *arguments: Any, **options: Any) -> list[Array]:
         found = [shares for *_, shares in self._summaries(*arguments, **options)]
@@ -450,6 +536,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         distributions: Any = None,
         *,
         groups: Any = None,
+        pairs: bool = False,
         level: float = 0.95,
         output: int | str | None = None,
         aggregate: bool = False,
@@ -458,6 +545,8 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
 
         - `distributions`: laws to use in place of the declared ones, given in the same way.
         - `groups`: a list of lists of columns, or a dict of them, for a row per group.
+        - `pairs`: add a row "a × b" for each two inputs or groups. Its `first` is the share of
+          their interaction alone, and its `total` that of all the terms that involve both.
         - `level`: the coverage of `first_low`, `first_high`, `total_low` and `total_high`, which
           allow for the surrogate's error and for any sampling.
         - `aggregate`: one table for all the outputs, each weighted by its variance.
@@ -468,12 +557,15 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             if self._law.is_independent
             else ["with correlated inputs these indices overlap; shapley_effects add up to 1"]
         )
-        found = self._shares(distributions, list(named.values()), level, outputs, aggregate, doubts)
+        if pairs and doubts:
+            raise ValueError("pairs=True needs independent inputs; use shapley_effects instead.")
+        labels, groups, mixing = read_pairs(named, pairs)
+        found = self._shares(distributions, groups, level, outputs, aggregate, doubts, mixing)
         tables = [SobolTable(np.empty(0), np.empty(0), *np.split(shares, 2)) for shares in found]
-        is_open = [bool(set(group) & set(self._unseen)) for group in named.values()]
+        is_open = [bool(set(group) & set(self._unseen)) for group in groups]
         for table in tables:  # Two values of an input put no limit on its curvature.
             table.first[is_open, 2] = table.total[is_open, 2] = 1.0
-        return self._model.stack([sobol_frame(table, list(named)) for table in tables])
+        return self._model.stack([sobol_frame(table, labels) for table in tables])
 
     def mean_and_variance(self, distributions: Any = None, *, level: float = 0.95) -> pd.DataFrame:
         """The `mean` and `variance` of y without its noise, and their limits; a row per output."""
@@ -515,25 +607,18 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     ) -> pd.DataFrame:
         """The chance that y is `above` one value, `below` another, or between the two.
 
-        There is a row for each output, with `estimate`, `low` and `high`. The limits allow for the
-        surrogate's error and for sampling. Noise in y is not counted.
+        Each output has a row, with `estimate`, `low` and `high`. A list gives one threshold for
+        each of several outputs, or several for one output, with a row for each. The limits allow
+        for the surrogate's error, for a change of regime beyond the runs, and for sampling.
         """
         outputs, level = choose_outputs(self, output), check_fraction("level", level)
-        if above is None and below is None:
-            raise ValueError("Give a threshold for y, as above= or below=.")
-        pairs = ("above", above, -np.inf), ("below", below, np.inf)
-        ends = np.column_stack(
-            [_numbers(name, far if end is None else end, len(outputs)) for name, end, far in pairs]
-        )
-        if (ends[:, 0] > ends[:, 1]).any():
-            raise ValueError(
-                f"No y is above {above!r} and below {below!r}; ask for one tail at a time."
-            )
+        ends, asked = _read_ends(above, below, len(outputs))
         with one_blas_thread():
-            return _limits_frame(
-                probabilities(self._study(outputs), outputs, ends, level),
-                self._output_index(outputs),
-            )
+            known = self._knowledge(self._law_of_tails(outputs))
+            rows = probabilities(known, np.resize(outputs, len(ends)).tolist(), ends, level)
+        if not all(self._declared):  # The laws themselves are then only a sample.
+            rows = widen_to_count(rows, len(known.runs), level)
+        return _limits_frame(rows, self._output_index(outputs) if asked is None else asked)
 
     def quantile(
         self, q: Any, *, level: float = 0.95, output: int | str | None = None
@@ -542,49 +627,88 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         outputs, level = choose_outputs(self, output), check_fraction("level", level)
         levels = np.array([check_fraction("q", float(each)) for each in _numbers("q", q)])
         with one_blas_thread():
-            found = quantiles(self._study(outputs), outputs, levels, level)
+            found = quantiles(self._knowledge(self._law_of_tails(outputs)), outputs, levels, level)
         return self._model.stack(
             [_limits_frame(rows, pd.Index(levels, name="q")) for rows in found]
         )
 
-    def suggest(
-        self, n: int, *, threshold: float | None = None, output: int | str | None = None
-    ) -> Any:
-        """`n` new and distinct runs, the most useful first, as a table like the training one.
-
-        They aim at the least error overall, or at deciding where y crosses a `threshold`.
-        """
-        outputs, n = choose_outputs(self, output), check_count("n", n, 1, _MOST_SUGGESTED)
-        if threshold is not None:
-            if len(outputs) > 1:
-                raise ValueError(
-                    "y has several outputs; say with output= which one the threshold is for."
-                )
-            if not np.isfinite(threshold := float(_numbers("threshold", threshold, 1)[0])):
-                raise ValueError(f"threshold must be a finite number; got {threshold!r}.")
-        # Where no law was declared, new runs may lie between the values that a column had.
-        bases = zip(
-            self._declared,
-            self._law.laws,
-            self._law.continuous,
-            self._projection.bases,
-            strict=True,
-        )
-        laws = [law if declared or b.size == 1 else b.quadrature() for declared, law, _, b in bases]
-        continuous = [
-            c or len(new[0]) != len(old[0])
-            for c, new, old in zip(self._law.continuous, laws, self._law.laws, strict=True)
-        ]
-        law, noise = (
-            JointLaw(laws, continuous, self._law.correlation),
-            np.nanmean(self._held_out**2 * self._noise_share, axis=0),
-        )
+    def _plan(
+        self, threshold: float | None, output: int | str | None, n: int
+    ) -> tuple[Any, dict[str, float]]:
+        """A table of up to `n` new runs, and the row of `history_` for this fit."""
+        outputs = choose_outputs(self, output)
+        if threshold is not None and len(outputs) > 1:
+            raise ValueError("y has several outputs; say with output= which the threshold is for.")
+        known = self._knowledge(fill_gaps(self._law, self._declared, self._projection.bases))
+        noise = np.nanmean(self._held_out**2 * self._noise_share, axis=0)
         with one_blas_thread():
-            points = next_runs(
-                self.surrogate_, law, self.sample_.points, n, outputs, noise, threshold
-            )
-        if len(points) < n:
-            raise ValueError(
-                f"The inputs take few values: only {len(points)} new runs were found, not {n}."
-            )
-        return self.columns_.from_unit(points)
+            points, row = next_runs(known, n, outputs, noise, threshold)
+        error = float(np.atleast_1d(self.error_)[outputs].max())
+        return self.columns_.from_unit(points), {"error": error, **row}
+
+    def suggest(
+        self,
+        n: int,
+        *,
+        threshold: float | None = None,
+        output: int | str | None = None,
+        random_state: Any = 0,
+    ) -> Any:
+        """`n` new and distinct runs, as a table like the training one.
+
+        They aim at the least error overall, or at settling the chance that y passes a `threshold`.
+        Before a fit they are a Latin hypercube drawn with `random_state`, and a `threshold`
+        stretches it into the tails.
+        """
+        n, threshold = check_count("n", n, 1, _MOST_SUGGESTED), _read_threshold(threshold)
+        if not hasattr(self, "columns_"):
+            rng = np.random.default_rng(random_state)
+            return first_design(self.distributions, self.correlation, n, threshold is not None, rng)
+        if len(table := self._plan(threshold, output, n)[0]) < n:
+            raise ValueError(f"The inputs take few values: only {len(table)} new runs were found.")
+        return table
+
+    def fit_simulator(
+        self,
+        simulator: Callable[[Any], Any],
+        budget: int,
+        *,
+        threshold: float | None = None,
+        output: int | str | None = None,
+        start: tuple[Any, Any] | None = None,
+        random_state: Any = None,
+        progress: bool = True,
+    ) -> Self:
+        """Design runs, make them and fit, in batches, until sure or until there are `budget` runs.
+
+        - `simulator`: takes a table of one row, as `suggest` gives, and returns its outputs.
+        - `threshold`: stop when the limits on the chance of passing it are within 20% of the
+          estimate, or below 1e-8. Without one, stop when `error_` stays below 1e-6.
+        - `start`: runs (X, y) that are already made. They count towards the budget.
+
+        The runs are kept in `X_train_` and `y_train_`, also after an error or an interrupt, so
+        `start=(model.X_train_, model.y_train_)` resumes. `history_` has a row for each fit.
+        """
+        budget, threshold = check_count("budget", budget, 2), _read_threshold(threshold)
+        _check_noise(self.noise)  # Runs are dear, so the options are checked before any is made.
+        check_extrapolation(self.extrapolation)
+        _read_bounds(self.bounds)
+        rng, is_rare = np.random.default_rng(random_state), threshold is not None
+        size = first_size(self.distributions, budget, is_rare)
+        first = first_design(self.distributions, self.correlation, size, is_rare, rng)
+
+        def fit(X: Any, y: Any, noise: bool | str) -> bool:
+            with warnings.catch_warnings(action="ignore", category=JacobiWarning):
+                return bool(np.any(self._fit(X, y, None, noise).noise_))
+
+        log, plan = RunLog(simulator, first, start), partial(self._plan, threshold, output)
+        try:
+            run_study(log, first[len(log) :], budget, self.noise, fit, plan, progress)
+        finally:
+            if len(log):
+                (self.X_train_, self.y_train_), self.history_ = (
+                    log.tables(),
+                    pd.DataFrame(log.history),
+                )
+        self.suspect_runs_ = log.name_suspects(self.suspect_runs_)
+        return self
