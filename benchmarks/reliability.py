@@ -64,14 +64,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reliability", description=__doc__)
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
     parser.add_argument("--problems", nargs="*", choices=PROBLEMS, default=list(PROBLEMS))
-    parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2])
     parser.add_argument("--results", type=Path, default=RESULTS)
     options = parser.parse_args(arguments)
     stages = pd.read_csv(options.results) if options.results.exists() else None
     for method in options.methods:
         for name in options.problems:
             start = time.process_time()
-            with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=JacobiWarning):
+            with (
+                threadpool_limits(1),
+                warnings.catch_warnings(action="ignore", category=JacobiWarning),
+            ):
                 new = {seed: METHODS[method](PROBLEMS[name], seed) for seed in options.seeds}
             table = pd.concat(new, names=["seed"]).reset_index("seed")
             table = table.assign(method=method, problem=name, held_out=name in HELD_OUT)
@@ -80,7 +83,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stages = pd.concat([stages, table], ignore_index=True)
             stages.to_csv(options.results, index=False, float_format="%.3g", lineterminator="\n")
             print(f"{method} on {name}: {time.process_time() - start:.0f} s", flush=True)
-    means = summarise(pd.read_csv(options.results)).groupby(["problem", "method"], sort=False).mean()
+    means = (
+        summarise(pd.read_csv(options.results)).groupby(["problem", "method"], sort=False).mean()
+    )
     print(means.unstack().round(2).to_string())
 
 

@@ -308,13 +308,15 @@ def _suspects(bases: Sequence[Basis], runs: Runs, fit: Checked) -> tuple[IntArra
     n, noisy = len(runs.y), _looks_noisy(fit, runs)
     high = np.clip(np.sqrt(CHOICES.suspect_share * n), 3.5, 8)
     odd = np.flatnonzero((fit.scores > max(high / 2, 3.5)) & (fit.scores.max() > high))
-    if not len(odd) or not varies((rest := runs.take(np.delete(np.arange(n), odd))).y):
-        return odd[:0], noisy and not len(odd)
-    refit, points = fit_average(bases, rest), runs.points[odd]
-    usual = refit.average.variance(points) + np.mean(refit.errors**2)
-    is_far = np.abs(runs.y[odd] - refit.average(points)) > CHOICES.suspect_score * np.sqrt(usual)
-    # Among very noisy runs an outlier is part of the noise.
-    return odd[is_far & (_error(refit.errors, rest) < CHOICES.noisy)], _looks_noisy(refit, rest)
+    while len(odd) and varies((rest := runs.take(np.delete(np.arange(n), odd))).y):
+        refit, (points, y, *_) = fit_average(bases, rest), runs.take(odd)
+        usual = refit.average.variance(points) + np.mean(refit.errors**2)
+        is_far = np.abs(y - refit.average(points)) > CHOICES.suspect_score * np.sqrt(usual)
+        is_far &= _error(refit.errors, rest) < CHOICES.noisy  # or else it is part of the noise
+        noisy, odd = _looks_noisy(refit, rest), odd[is_far]
+        if is_far.all():
+            return odd, noisy
+    return odd[:0], noisy and not len(odd)
 
 
 def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:

@@ -87,7 +87,7 @@ def _far_runs(known: Knowledge, found: Scenarios, n: int, threshold: float, p: f
     # The rounding is by a fixed sequence, so that batches of one share the work too.
     count = int(n * by_kinks / (by_kinks + by_error) + 0.618 * len(known.runs) % 1)
     radius = np.sqrt(ndtri(max(p, 1e-7)) ** 2 + len(law.laws))
-    far = _explore(found, np.log1p(risks), radius, min(count, 128), len(law.laws))
+    far = _explore(found, np.log1p(risks), radius, min(count, 128, max(8, n // 3)), len(law.laws))
     return _heaviest_new(law.points(law.correlate(far)), np.ones(len(far)), known.runs, n)[0]
 
 # %% ../../nbs/chaos/suggestions.ipynb #1f7afc27

@@ -111,7 +111,9 @@ def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int])
         fit, odd = fit_output(bases, own)
         components.append(allow_for_unseen_terms(fit.average, bases, own.points, coarse))
         errors[known, k], share[known, k] = fit.errors, fit.share * fit.noisy
-        misfit[k] = np.average(fit.errors**2 * fit.share, weights=own.weights) * (not fit.noisy)
+        nugget, error = np.average(fit.errors**2 * [fit.share, np.ones(len(known))], 1, own.weights)
+        # The members' widening has already allowed for a small nugget.
+        misfit[k] = nugget * (not fit.noisy and nugget > CHOICES.noise_share * error)
         suspects += [(int(run), k) for run in known[odd]]
     surrogate = Surrogate(tuple(components), np.eye(count), np.zeros(count), misfit)
     return SurrogateFit(surrogate, errors, share, suspects)
