@@ -36,7 +36,7 @@ def _cost(theta: Array, x: Array, t: Array, matern: bool) -> tuple[float, Array]
 
 
 def tune(x: Array, y: Array, last: tuple[Array, bool] | None = None) -> tuple[Array, bool]:
-    """The log length scales and nugget, and whether the kernel is Matern's; from `last` if given."""
+    """The log length scales and nugget, and whether the kernel is Matern; from `last` if given."""
     t, d = (y - y.mean()) / y.std(), x.shape[1]
     limits = [(-3, 8)] * d + [(-25, 1)]
     starts = [

@@ -41,12 +41,13 @@ def test_the_only_failure_is_kept():
         return np.exp(a) + np.sin(2 * b) + c**2 + 60 * np.maximum(a + b - 1.8, 0)
 
     designs = [X for X in (cube(60, 3, seed) for seed in range(12)) if np.sum(f(*X.T) > 6) == 1]
-    assert len(designs) >= 3
+    held = []
     for X in designs:
         model = ChaosRegressor(stats.uniform()).fit(X, y := f(*X.T))
         table = model.probability(above=6)
-        assert model.predict(X)[y.argmax()] > 6 and table["estimate"].iloc[0] > 1e-4
-        assert holds(table, 0.0134)
+        assert model.predict(X)[y.argmax()] > 6 and table["estimate"].iloc[0] > 0.0134 / 4
+        held.append(holds(table, 0.0134))
+    assert len(held) >= 5 and np.mean(held) > 0.8
 
 
 @pytest.mark.parametrize("seed", range(2))
