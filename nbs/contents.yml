@@ -14,8 +14,8 @@ lectures:
   - {title: Generalised models, question: "What changes for counts, classes and amounts?", core: [29, 30], optional: [23, 31, 31a]}
   - {title: Structured models, question: "How do we use what we know of the study?", core: [32, 33]}
   - {title: Time and shape, question: "What if the noise has a memory, or the curve a known shape?", core: [34, 35]}
-  - {title: Sensitivity analysis, question: "Which inputs of a simulator matter?", core: [36, 37], optional: [42]}
-  - {title: Surrogates, question: "What if there are more terms than runs?", core: [38, 39, 40], optional: [41, 43]}
+  - {title: Sensitivity analysis, question: "Which inputs of a simulator matter?", core: [36, 37]}
+  - {title: Surrogates, question: "What if there are more terms than runs?", core: [38, 39, 43], optional: [40]}
 
 # Every other page stands where it is named, or else under the first pattern that matches it.
 sidebars:

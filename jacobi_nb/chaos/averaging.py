@@ -292,15 +292,15 @@ def repeats_differ(runs: Runs) -> bool:
     return bool(np.any(gaps > 1e-6 * sizes))
 
 
-def _has_nugget(fit: Checked, runs: Runs) -> bool:
+def _has_nugget(fit: Checked, runs: Runs, least: float) -> bool:
     error, nugget = _error(fit.errors, runs), _error(fit.errors * np.sqrt(fit.share), runs)
-    return error > CHOICES.least_noise and nugget > CHOICES.noise_share * error
+    return error > least and nugget > CHOICES.noise_share * error
 
 
 def _looks_noisy(fit: Checked, runs: Runs) -> bool:
     squares = runs.weights * fit.errors**2
     is_even = np.median(squares) > CHOICES.noise_evenness**2 * squares.mean()
-    return bool(is_even) and _has_nugget(fit, runs)
+    return bool(is_even) and _has_nugget(fit, runs, CHOICES.least_noise)
 
 # %% ../../nbs/chaos/averaging.ipynb #d075c43a
 def _suspects(bases: Sequence[Basis], runs: Runs, fit: Checked) -> tuple[IntArray, bool]:
@@ -325,9 +325,13 @@ def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
     if not varies(runs.y):
         return fit, np.empty(0, np.intp)
     suspects, noisy = _suspects(bases, runs, fit)
+    is_table = (
+        np.prod([float(b.size) for b in bases]) <= len(runs.y) <= FEW_RUNS
+    )  # no term is unseen
+    is_doubted = is_table or _has_nugget(fit, runs, CHOICES.good_enough)
     if runs.noisy is not None or repeats_differ(runs):
         noisy = runs.noisy is not False
-    elif _has_nugget(fit, runs) and not (noisy and len(runs.y) > FEW_RUNS):
+    elif is_doubted and not (noisy and len(runs.y) > FEW_RUNS):
         exact = fit_average(bases, runs._replace(noisy=False))
         fit = fit if noisy else exact  # An uneven nugget had hidden a feature.
         noisy &= _error(exact.errors, runs) > CHOICES.noise_gain * _error(fit.errors, runs)
