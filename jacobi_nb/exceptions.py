@@ -69,7 +69,7 @@ class ShapeWarning(JacobiWarning):
 
 
 class SuspectRunWarning(JacobiWarning):
-    """One run of a simulator contradicts all the others, and was left out of the fit."""
+    """One run of a simulator contradicts all the others, or gave no number."""
 
 
 class SensitivityWarning(JacobiWarning):

@@ -243,8 +243,8 @@ SCHEMA = {
         surrogates.Surrogate,
         "components loadings mean=centre residual_variance=leftover transform=scale shift bounds",
     ),
-    "model average": Record(averaging.Average, "members weights unseen"),
-    "member": Record(averaging.Member, "process transform=scale inflation=widening"),
+    "model average": Record(averaging.ModelAverage, "members weights unseen"),
+    "member": Record(averaging.ScaledProcess, "process transform=scale inflation=widening"),
     "output transform": Record(tuning.OutputScale, "power unit mean sd low high"),
     "gaussian process": Record(
         kernels.Kernel,
@@ -254,7 +254,7 @@ SCHEMA = {
     "polynomial chaos": Record(
         polynomials.Polynomial, "bases indices coefficients=coef covariance_factor=root"
     ),
-    "projection": Record(projection.Projection, "bases series misfit"),
+    "projection": Record(projection.ChaosSeries, "bases series misfit"),
     "gaussian copula": Record(dependence.JointLaw, "marginals=laws continuous correlation"),
 }
 RECORDS.update(SCHEMA)
