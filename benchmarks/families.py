@@ -1,7 +1,8 @@
 """Counts and costs in real tables: held-out deviance and time, against mgcv's nb, Gamma and tw.
 
 Both are scored by the same deviance, whose parameter is fixed here: a theta of 1 and a power of
-1.5. mgcv fits an additive model, by `gam` with REML below 2,000 rows and by `bam` above.
+1.5. mgcv fits an additive model, by `gam` with REML below 2,000 rows, and above that by `bam` with
+`discrete=TRUE`.
 """
 
 from __future__ import annotations

@@ -16,7 +16,7 @@ numbers <- columns[!sapply(table[columns], is.factor)]
 
 # Each recipe fits, and returns a function that predicts.
 by_mgcv <- function(family) function(train) {
-  fitter <- if (nrow(train) < 2000) function(...) gam(..., method = "REML") else bam
+  fitter <- if (nrow(train) < 2000) function(...) gam(..., method = "REML") else function(...) bam(..., discrete = TRUE)
   model <- fitter(whole, family = family(), data = train, drop.unused.levels = FALSE)
   function(test) predict(model, test, type = "response")
 }

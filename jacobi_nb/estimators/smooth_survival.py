@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.utils import Tags
 from ..answers import survival
 from ..answers.model import Model
 from ..core.arrays import Array
-from ..core.sampling import sample_rows
+from ..core.sampling import SAMPLE_SIZE, RowSample, sample_rows, spread_rows
 from .series import method
 from .smooth_fitting import SmoothModel
 from ..inputs.columns import Column
@@ -93,7 +94,16 @@ def _subjects_per_row(rows: LocalRows, outcome: Outcome, weighting: str) -> Arra
     return weights if sample.reading == "counts" else weights * weights.sum() / (weights @ weights)
 
 # %% ../../nbs/estimators/smooth_survival.ipynb #27cb82e6
-_MOST_SUBJECTS = 1_000_000  # Each has up to 16 rows, all of which are held in memory.
+_MOST_SUBJECTS = 1_000_000  # Each then has up to 16 rows, all of which are held in memory.
+
+
+class _PieceRows(LocalRows):
+    """Only about one piece in twenty has an event, so standard errors need a larger sample."""
+
+    @cached_property
+    def sample(self) -> RowSample:
+        chosen = spread_rows(len(self.y), 10 * SAMPLE_SIZE)
+        return sample_rows(self.points, self.y, self.weights, "relative", chosen)
 
 
 class SmoothSurvival(SmoothModel):
@@ -177,7 +187,7 @@ class SmoothSurvival(SmoothModel):
         points = np.column_stack([rows.points[:][pieces.subject], middles[pieces.piece]])
         exposure, self.target_names_ = weights[pieces.subject] * pieces.exposure, ["hazard"]
         self._totals = len(time), float(weights.sum()), float(weights @ event)
-        self._fit_rows(LocalRows(points, pieces.event / pieces.exposure, exposure), Hazard())
+        self._fit_rows(_PieceRows(points, pieces.event / pieces.exposure, exposure), Hazard())
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -38,13 +38,13 @@ def split_follow_up(event: Array, time: Array, cuts: Array) -> Pieces:
     return Pieces(subject, piece, spent[subject, piece], event[subject] * is_last)
 
 # %% ../../nbs/smooth/31a_survival.ipynb #71ae9ebf
-_FEWEST_PIECES, _MOST_PIECES = 4, 16
+_EVENTS_A_PIECE, _ROWS = 4, 16_000
 
 
 def choose_cuts(event: Array, time: Array, weights: Array) -> Array:
     """The ends of the pieces, from zero to the longest time."""
     events = weights * event
-    count = int(np.clip(np.sqrt(events.sum()), _FEWEST_PIECES, _MOST_PIECES))
+    count = int(np.clip(events.sum() / _EVENTS_A_PIECE, 4, np.clip(_ROWS / len(time), 16, 32)))
     inner = [weighted_quantile(time, events, k / count) for k in range(1, count)]
     return np.unique([0, *inner, time.max()])
 
