@@ -321,7 +321,7 @@ def _equations(errors: FitErrors, design: Design, n_terms: int) -> list[Equation
             Equations(
                 gram=gram,
                 rhs=rhs,
-                n=float(rows.rows.weights @ kept),
+                n=fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept),
                 noise=dispersion,
                 residual_dof=max(share * noise.dof, 1.0),
                 offset=level * (np.arange(n_terms) == 0),

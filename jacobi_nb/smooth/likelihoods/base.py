@@ -99,6 +99,10 @@ class Likelihood(ABC):
         """
         return self
 
+    def count_observations(self, y: Array, weights: Array) -> float:
+        """How many independent observations these rows are worth."""
+        return float(weights.sum())
+
     def for_terms(self, count: float) -> Self:
         """The form in which to fit so many terms. Only several predictors have a choice."""
         return self

@@ -190,6 +190,9 @@ class Hazard(Poisson):
     ) -> Self:
         return type(self)("rates", 1 / unit, single=True)
 
+    def count_observations(self, y: Array, weights: Array) -> float:
+        return float(self.exposure * weights @ y)  # A subject's pieces all repeat its columns.
+
     def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
         return float(self.exposure * weights @ (y * eta - self.link.inverse(eta)))
 
