@@ -65,6 +65,8 @@ def test_references_follow_an_equation_that_moves(resolved, tmp_path):
         ("[Gone (2000)](references.ipynb#ref-gone2000)", "gone2000 is not in references.bib"),
         ("@eq-lost", "eq-lost is a label in no notebook"),
         ("$$ x $$ {#eq-x} $$ y $$ {#eq-x}", "two things are labelled eq-x"),
+        ("$$ x $$ {#eq-x} $\\text{by @eq-x}$", "@eq-x would be shown as it is"),
+        ("`@golub1969`", "@golub1969 would be shown as it is"),
         ("$x$ {#eq-x}", "labels no displayed equation"),
     ],
 )
@@ -72,3 +74,10 @@ def test_a_bad_reference_is_named_and_nothing_is_written(resolved, tmp_path, tex
     with pytest.raises(BadReference, match=f"08_b.ipynb: .*{message}"):
         resolved({"07_a": "@szego1975", "08_b": text})
     assert read(tmp_path / "07_a.ipynb")["cells"][0]["source"] == "@szego1975"
+
+
+def test_a_key_in_a_code_cell_is_refused(resolved, tmp_path):
+    code = '@cache\ndef f():\n    """By @eq-x."""'
+    write(tmp_path / "08_b.ipynb", new_notebook({"blank": code}, "code"))
+    with pytest.raises(BadReference, match="^08_b.ipynb: @eq-x would be shown as it is[^\n]*$"):
+        resolved({"07_a": "$$ x $$ {#eq-x}"})

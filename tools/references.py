@@ -16,7 +16,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -184,6 +184,14 @@ class Links:
         return self._to(owners[0], name if is_numbered else match["text"], label)
 
 
+def _raw_keys(text: str, works: dict[str, bibliography.Work], faults: list[str]) -> Iterator[str]:
+    """A fault for each key that is still in the text, unless one of the `faults` explains it."""
+    for key in re.findall(rf"(?<![\w\\/])@({_KEY})", text):
+        is_key = key in works or re.match(f"(eq|{_PREFIX})-", key)
+        if is_key and not any(key in fault for fault in faults):
+            yield f"@{key} would be shown as it is, since code and formulas cannot hold links"
+
+
 @cache
 def _numbering(folder: Path) -> tuple[dict[Path, Labels], dict[str, bibliography.Work]]:
     labels = {page: Labels(page, []) for page in chapters(folder)}
@@ -223,6 +231,8 @@ def resolve(folder: Path) -> None:
     for page, notebook in notebooks.items():
         for cell in prose(notebook):
             cell["source"] = Links(page, labels, works).link(cell["source"])
+        for cell in notebook["cells"]:
+            faults += (f"{page}: {fault}" for fault in _raw_keys(cell["source"], works, faults))
     if faults:
         raise BadReference("\n".join(dict.fromkeys(faults)))
     for page, notebook in notebooks.items():
