@@ -14,16 +14,15 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import RBFInterpolator, griddata
 from scipy.spatial import QhullError
-from scipy.stats import gmean
 from tqdm import tqdm
 
 from benchmarks import Array
-from benchmarks.scattered_cases import Case, draw_case
+from benchmarks.scattered_cases import TROUBLES, Case, draw_case, draw_trouble
 from jacobi_nb import ShepardRegressor
 from jacobi_nb.estimators import shepard_forms
 
-RESULTS = Path(__file__).parent / "results" / "interpolation.csv"
-HELD_OUT = 10_000  # The first seed. Those below 900 served to design the method.
+RESULTS = Path(__file__).parent / "results"
+HELD_OUT = 10_000  # The first seed. The method was designed on 900 from 0, and 900 from 20,000.
 MOST_ROWS_ABLATED = 1000
 
 
@@ -31,9 +30,7 @@ def ours(case: Case, **settings: Any) -> Array:
     return ShepardRegressor(**settings).fit(case.X, case.y).predict(case.queries)
 
 
-def ablated(case: Case, **constants: Any) -> Array | None:
-    if len(case.X) > MOST_ROWS_ABLATED:
-        return None
+def ablated(case: Case, **constants: Any) -> Array:
     with patch.multiple(shepard_forms, **constants):
         return ours(case)
 
@@ -65,34 +62,51 @@ METHODS: dict[str, Callable[[Case], Array | None]] = {
 }
 
 
-def score(seed: int) -> dict[str, object]:
+ON_TROUBLES = ["ShepardRegressor()", "50 neighbors", "without smoothing", "without refits"]
+
+
+def score(case: Case, seed: int, names: list[str]) -> dict[str, object]:
     """Each method's root mean square error over the function's spread; infinite if it fails."""
-    case = draw_case(seed)
     row: dict[str, object] = {"seed": seed, "function": case.function, "layout": case.layout}
     row |= {"rows": len(case.X), "columns": case.X.shape[1], "noise": case.noise}
-    for name, method in METHODS.items():
+    for name in names:
         try:
-            if (values := method(case)) is not None:
+            if (values := METHODS[name](case)) is not None:
                 row[name] = np.sqrt(np.mean((values - case.truth) ** 2)) / case.truth.std()
         except (np.linalg.LinAlgError, QhullError):
             row[name] = np.inf
     return row
 
 
+def random_cases(seeds: range) -> pd.DataFrame:
+    rows = []
+    for seed in tqdm(seeds, disable=None):
+        is_small = len((case := draw_case(seed)).X) <= MOST_ROWS_ABLATED
+        names = [name for name in METHODS if is_small or not name.startswith("without")]
+        rows.append(score(case, seed, names))
+    return pd.DataFrame(rows)
+
+
+def troubles(seeds: range) -> pd.DataFrame:
+    cases = ((draw_trouble(kind, seed), seed) for kind in TROUBLES for seed in seeds[:6])
+    return pd.DataFrame([score(case, seed, ON_TROUBLES) for case, seed in cases])
+
+
 def main() -> None:
+    tables = {"interpolation": random_cases, "interpolation_troubles": troubles}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=HELD_OUT, help="the first seed")
     parser.add_argument("--cases", type=int, default=150)
-    parser.add_argument("--store", action="store_true", help=f"write {RESULTS.name}")
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--store", action="store_true", help="write the tables to results/")
     options = parser.parse_args()
-    with warnings.catch_warnings(action="ignore"):
-        seeds = range(options.first, options.first + options.cases)
-        table = pd.DataFrame([score(seed) for seed in tqdm(seeds, disable=None)])
-    if options.store:
-        table.to_csv(RESULTS, index=False, float_format="%.4g")
-    ratios = table[list(METHODS)].div(table["RBFInterpolator"], axis=0).replace(np.inf, np.nan)
-    summary = {"geometric mean": gmean(ratios, nan_policy="omit"), "worst": ratios.max()}
-    print(pd.DataFrame(summary).round(2))
+    for name in options.tables:
+        with warnings.catch_warnings(action="ignore"):
+            table = tables[name](range(options.first, options.first + options.cases))
+        if options.store:
+            table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+        errors = table.filter(items=list(METHODS)).groupby(table["layout"])
+        print(errors.median().T.to_string(float_format="{:.2g}".format))
 
 
 if __name__ == "__main__":

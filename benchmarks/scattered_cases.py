@@ -84,3 +84,20 @@ def draw_case(seed: int) -> Case:
     noise = float(10 ** rng.uniform(-3, 0)) if seed % 5 == 4 else 0.0
     y = f(X) + noise * f(X).std() * rng.normal(size=len(X))
     return Case(kind, layout, noise, X, y, queries, f(queries))
+
+
+TROUBLES = ("noise", "close pairs", "dense lines")
+
+
+def draw_trouble(kind: str, seed: int) -> Case:
+    """A smooth function of two columns, with one of the `TROUBLES` that `draw_case` makes rare."""
+    rng = np.random.default_rng([25, seed])
+    f, n = draw_function("bumps", 2, rng), 1000 if kind == "noise" else 10_000
+    X, queries, errors = rng.random((n, 2)), rng.random((QUERIES, 2)), np.zeros(n)
+    if kind == "noise":
+        errors = 0.03 * rng.normal(size=n)
+    elif kind == "close pairs":  # Three nodes are measured again nearby, and differ by 1%.
+        X[:3], errors[:3] = X[3:6] + 10 ** rng.uniform(-6, -4, (3, 2)), 0.01
+    else:
+        X[:, 1] = np.arange(n) % 10 / 9 + 1e-4 * rng.normal(size=n)
+    return Case("bumps", kind, errors.std(), X, f(X) + errors * f(X).std(), queries, f(queries))

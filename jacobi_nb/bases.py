@@ -233,7 +233,8 @@ class Categorical(Basis):
         return np.arange(self.size, dtype=np.float64), np.full(self.size, 1 / self.size)
 
 # %% ../nbs/inference/continuation.ipynb #5b5cdaf3
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 # %% ../nbs/inference/continuation.ipynb #8d2fc5ad
 EXTRAPOLATIONS = ("trend", "linear", "constant", "continue", "error")
@@ -259,12 +260,26 @@ class Trend(NamedTuple):
 
 
 class Extended(Basis):
-    """A basis continued outside [0, 1] under the policy "linear", "constant" or "trend"."""
+    """A basis continued outside [0, 1] under the policy "linear", "constant" or "trend".
 
-    def __init__(self, basis: Basis, policy: str = "linear", trend: Trend | None = None) -> None:
+    `trend` may be a function that finds it, which is called only if the trend is ever needed.
+    """
+
+    def __init__(
+        self, basis: Basis, policy: str = "linear", trend: Trend | Callable[[], Trend] | None = None
+    ) -> None:
         self.basis = basis
         self.policy = policy
-        self.trend = trend
+        self._trend = trend
+
+    @property
+    def trend(self) -> Trend | None:
+        if callable(trend := self._trend):
+            self._trend = trend = trend()
+        return trend
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_trend": self.trend}  # The function may hold training rows.
 
     @property
     def levels(self) -> IntArray:

@@ -1,5 +1,7 @@
 """The fast fit against an SVD of the full design matrix, and the estimators' contracts."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -228,3 +230,16 @@ def test_bad_parameters_are_named(options, message):
     X = np.random.default_rng(0).random((50, 2))
     with pytest.raises(ValueError, match=message):
         JacobiRegressor(**options).fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("alpha", [-0.5, 1.0])
+def test_trends_that_are_found_late_are_those_of_the_rows_that_were_fitted(alpha):
+    rng = np.random.default_rng(0)
+    X, beyond = rng.random((200, 2)), [[1.1, 0.5], [0.3, -0.1]]
+    y = np.sin(3 * X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=200)
+    expected = JacobiRegressor(4, alpha=alpha).fit(X, y).predict(beyond)
+    model = JacobiRegressor(4, alpha=alpha).fit(X, y)
+    assert y[7].tobytes() not in pickle.dumps(model.expansion_)
+    model.fit(X, y)
+    X[:], y[:] = 0, 0
+    assert_allclose(model.predict(beyond), expected)

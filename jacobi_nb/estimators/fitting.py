@@ -8,15 +8,16 @@ from __future__ import annotations
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from .searched_estimates import searched_estimates
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
-from ..bases import Basis, BSpline, Jacobi
+from ..bases import Basis, BSpline, Extended, Jacobi, Trend
 from ..core.arrays import Array
 from ..core.limits import MAX_DEGREE
 from ..core.sampling import RowSample
@@ -195,7 +196,21 @@ class LeastSquaresModel(SeriesModel):
     def _extrapolate(self, fit: Expansion) -> Expansion:
         if self._holes is not None:
             fit = replace(fit, bases=bridge(fit.bases, self._holes))
-        return extrapolate(fit, self.sample_, np.ones(len(fit.indices)), self.extrapolation)
+        extend = partial(extrapolate, fit, self.sample_, np.ones(len(fit.indices)))
+        if self.extrapolation != "trend":
+            return extend(self.extrapolation)
+        # Finding the trends takes a third of a small fit, and only rows beyond the edges need them.
+        found: list[Any] = []
+
+        def trend(j: int) -> Trend:
+            found[:] = found or extend("trend").bases
+            return cast(Trend, found[j].trend)
+
+        bases = [
+            Extended(basis, "trend", partial(trend, j)) if basis.has_edges else basis
+            for j, basis in enumerate(fit.bases)
+        ]
+        return replace(fit, bases=bases)
 
     def _describe_caps(self, wanted: list[Basis], bases: list[Basis]) -> str:
         capped = [

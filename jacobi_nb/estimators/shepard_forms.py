@@ -36,7 +36,7 @@ class Form(NamedTuple):
 
 
 _CONSTANT_FORMS = [Form(0, 0, 2, 10), Form(0, 0, 1, 20), Form(0, 0, 1, 40)]
-_SMOOTHING_FORMS = [Form(3, 1.0, 1, 20), Form(3, 0.03, 1, 20), Form(5, 1e-4, 1, 20)]
+_SMOOTHING_FORMS = [Form(3, 1.0, 1, 20), Form(3, 0.03, 1, 20), Form(3, 1e-3, 1, 20)]
 # The factor on each degree's error. Where the evidence is weak, the thin-plate spline is kept.
 _HANDICAPS = {0: 1.1, 1: 1.05, 2: 1.0, 3: 1.1, 5: 1.2, 7: 1.3}
 _HANDICAP_OF_SCALES = 1.03
@@ -78,19 +78,19 @@ class _Patches(NamedTuple):
         _, k, dim = self.points.shape
         return bool(comb(dim + form.degree // 2, dim) <= 0.6 * k)
 
-    def exact_scores(self) -> dict[Form, float]:
-        """The scores of the interpolating splines, up the degrees until they get worse."""
-        scores, below = {}, np.zeros(1)
+    def exact_errors(self) -> dict[Form, tuple[float, float]]:
+        """Each interpolating spline's error, and its score; up the degrees until they get worse."""
+        found, below = {}, np.zeros(1)
         for form in filter(self.allows, map(Form, (1, 2, 3, 5, 7))):
             splines, errors = self.fit(form, self.own.shape[1])
-            between = splines.at(*self.probes())
+            between, error = splines.at(*self.probes()), self.size_of(errors)
             change = _SHARE_OF_CHANGE * self.size_of(between - below) if form.degree > 2 else 0
-            scores[form], below = hypot(self.size_of(errors), change), between
-            if scores[form] > 1.5 * min(scores.values()):
+            found[form], below = (error, hypot(error, change)), between
+            if found[form][1] > 1.5 * min(score for _, score in found.values()):
                 break
-        return scores
+        return found
 
-    def noisy_scores(self, forms: list[Form]) -> dict[Form, float]:
+    def noisy_errors(self, forms: list[Form]) -> dict[Form, float]:
         """The leave-one-out errors of the forms whose blend averages the nodes' residuals."""
         (b, held), k, scores = self.own.shape, self.points.shape[1], {}
         distance = np.concatenate([cdist(patch[:held], patch) for patch in self.points])
@@ -107,9 +107,11 @@ class _Patches(NamedTuple):
 
     def best(self, for_noise: list[Form]) -> tuple[float, Form]:
         """The least score, after the handicaps, and its form."""
-        scores = self.exact_scores()
-        if min(scores, key=scores.__getitem__).degree < 7:  # Noise would not favour that degree.
-            scores |= self.noisy_scores(for_noise)
+        exact = self.exact_errors()
+        scores = {form: score for form, (_, score) in exact.items()}
+        least, winner = min((error, form) for form, (error, _) in exact.items())
+        if winner.degree < 7:  # Noise would not favour that degree.
+            scores |= {form: e for form, e in self.noisy_errors(for_noise).items() if e < least}
         return min((score * _HANDICAPS[form.degree], form) for form, score in scores.items())
 
     def fit(self, form: Form, held: int, blend: Array | None = None) -> tuple[Splines, Array]:

@@ -5,6 +5,7 @@
 # %% ../../nbs/inputs/scaling.ipynb #a2afb659
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,20 +37,30 @@ def column_extents(slabs: Slabs) -> list[Extent]:
 
     A column with nothing but NaNs has the empty extent: least `inf` and greatest `-inf`.
     """
-    low: Any = np.inf
-    high: Any = -np.inf
-    missing = np.zeros(sum(slab.shape[1] for slab in slabs), dtype=np.intp)
-    for rows in row_blocks(len(slabs[0]), max(_BLOCK_VALUES // len(missing), 1024)):
-        block = np.empty((len(missing), rows.stop - rows.start))
+    d = sum(slab.shape[1] for slab in slabs)
+    low, high, missing = [np.inf] * d, [-np.inf] * d, [0] * d
+    for rows in row_blocks(len(slabs[0]), max(_BLOCK_VALUES // d, 1024)):
+        block = np.empty((d, rows.stop - rows.start))
         np.concatenate([slab[rows].T for slab in slabs], out=block)
-        least, greatest = block.min(axis=1), block.max(axis=1)
-        for j in np.flatnonzero(np.isnan(least)):
-            missing[j] += np.count_nonzero(np.isnan(block[j]))
-            least[j], greatest[j] = np.fmin.reduce(block[j]), np.fmax.reduce(block[j])
-        low, high = np.fmin(low, least), np.fmax(high, greatest)
-    return list(zip(low.tolist(), high.tolist(), missing.tolist(), strict=True))
+        ends = zip(block.min(axis=1).tolist(), block.max(axis=1).tolist(), strict=True)
+        for j, (least, greatest) in enumerate(ends):
+            if math.isnan(least):
+                known = block[j, ~np.isnan(block[j])]
+                missing[j] += block.shape[1] - len(known)
+                least, greatest = (
+                    float(known.min(initial=np.inf)),
+                    float(known.max(initial=-np.inf)),
+                )
+            low[j], high[j] = min(low[j], least), max(high[j], greatest)
+    return list(zip(low, high, missing, strict=True))
 
 # %% ../../nbs/inputs/scaling.ipynb #0e8bb071
+def _rows_of(slab: NDArray[Any], rows: slice | IntArray) -> NDArray[Any]:
+    # take is several times faster than indexing, but would first copy an array that is in pieces.
+    is_quick = isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and slab.flags.c_contiguous
+    return slab.take(np.asarray(rows), axis=0) if is_quick else slab[rows]
+
+
 @dataclass(frozen=True, eq=False)
 class ScaledPoints:
     """`Points` that scale rows of the slabs on demand, into a new C-ordered float64 array.
@@ -73,11 +84,13 @@ class ScaledPoints:
     def _tiles(self) -> tuple[Array, Array]:
         """The lows and widths, repeated down a block of rows so that NumPy sees one long axis."""
         low, width, _ = self.maps.T
-        repeats = max(1, min(len(self), _BLOCK_VALUES // (8 * len(low)))), 1
-        return np.tile(low, repeats), np.tile(np.where(width == 0, np.inf, width), repeats)
+        rows = max(1, min(len(self), _BLOCK_VALUES // (8 * len(low))))
+        return low[None].repeat(rows, axis=0), np.where(width, width, np.inf)[None].repeat(
+            rows, axis=0
+        )
 
     def __getitem__(self, rows: slice | IntArray, /) -> Array:
-        parts, (lows, widths) = [slab[rows] for slab in self.slabs], self._tiles
+        parts, (lows, widths) = [_rows_of(slab, rows) for slab in self.slabs], self._tiles
         out = np.empty((len(parts[0]), len(self.maps)))
         for some in row_blocks(len(out), len(lows)):
             u = out[some]

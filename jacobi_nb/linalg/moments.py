@@ -190,9 +190,7 @@ def _by_blocks(
     return _add_up(shares)
 
 # %% ../../nbs/linalg/moments.ipynb #7a53b0f1
-_SMALL_JOB = (
-    1e8  # multiplications: a few milliseconds, while compiling a clever route takes seconds
-)
+_SMALL_JOB = 1e7  # Multiplications. Under a millisecond is not worth compiling a clever route for.
 
 
 def normal_equations(

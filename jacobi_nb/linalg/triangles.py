@@ -74,7 +74,8 @@ def summarise(
     `y` is (n,) or (n, outputs). Set `to_merge` if the result will be added to other triangles.
     """
     problem = bases, indices, points, y.reshape(len(y), -1), weights
-    with one_blas_thread() if len(indices) < 300 else nullcontext():
+    is_tiny = len(indices) < 64 and len(y) * len(indices) ** 2 < 2**18  # BLAS starts no threads.
+    with one_blas_thread() if len(indices) < 300 and not is_tiny else nullcontext():
         triangle = _by_cholesky(*problem) if len(y) >= len(indices) else None
         if triangle is not None and triangle.condition < _TRUST_BELOW:
             return triangle
