@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -146,3 +147,80 @@ def test_the_upper_limit_of_a_skewed_forecast_grows_no_faster_than_its_error():
     y = np.random.default_rng(0).lognormal(1.5 * np.sin(t[:, 0] / 1.5), 0.3)
     model = jn.SmoothRegressor().fit(t[:80], y[:80])
     assert model.predict_interval(t[80:], kind="prediction").max() < 10 * y.max()
+
+
+def sizes(rng, n=300, d=6):
+    """Columns that all measure one long-tailed size."""
+    return rng.lognormal(0, 1.7, (n, 1)) * rng.lognormal(0, 0.4, (n, d))
+
+
+@settings(max_examples=4, derandomize=True, deadline=None)
+@given(seeds)
+def test_products_of_skewed_columns_do_not_explode(seed):
+    rng = np.random.default_rng(seed)
+    X = sizes(rng)
+    y = X[:, :3].sum(axis=1) * rng.lognormal(0, 0.1, len(X))
+    assert jn.SmoothRegressor().fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.8
+
+
+def test_a_ratio_of_nearly_equal_prices_stays_a_percentage():
+    rng = np.random.default_rng(0)
+    asked, ratio = rng.lognormal(11, 0.7, 500), 100 - rng.gamma(1, 6, 500)
+    X = np.c_[asked, asked * ratio / 100, asked * rng.uniform(1, 1.2, 500)]
+    model = jn.SmoothRegressor().fit(X[:250], ratio[:250])
+    assert np.abs(model.predict(X[250:]) - ratio[250:]).max() < 40
+    low, high = model.predict_interval(X[250:], kind="prediction").T
+    assert np.mean((low < ratio[250:]) & (ratio[250:] < high)) > 0.88
+
+
+def test_a_product_of_curves_is_held_and_its_limits_admit_it():
+    rng = np.random.default_rng(0)
+    X, far = rng.uniform(-1, 1, (400, 3)), np.array([[1.3] * 3, [30.0] * 3])
+    model = jn.SmoothRegressor().fit(X, rng.normal(X.prod(axis=1), 0.02))
+    assert np.abs(model.predict(far)).max() < 1.5
+    assert model.predict_interval(far[:1], kind="prediction")[0, 1] > 1.3**3
+
+
+def test_a_log_link_follows_the_exponential_nearby_and_a_line_far_away():
+    rng = np.random.default_rng(0)
+    x = rng.random((1000, 1))
+    y, far = rng.poisson(np.exp(1 + 3 * x[:, 0])), np.array([[1.1], [10], [20]])
+    near, distant, twice = jn.SmoothRegressor(loss="poisson").fit(x, y).predict(far)
+    assert abs(near / np.exp(4.3) - 1) < 0.1 and twice < 2.5 * distant < 200 * y.max()
+    stated = jn.SmoothRegressor(loss="poisson", linear=0).fit(x, y)
+    assert_allclose(np.log(stated.predict(far)), 1 + 3 * far[:, 0], rtol=0.03)
+
+
+def test_a_slope_that_is_well_known_is_followed_past_the_edge():
+    rng = np.random.default_rng(0)
+    x, beyond = rng.random((200, 1)), np.array([[1.05], [1.1]])
+    model = jn.SmoothRegressor().fit(x, rng.normal(np.exp(3 * x[:, 0]), 0.1))
+    assert_allclose(model.predict(beyond), np.exp(3 * beyond[:, 0]), rtol=0.07)
+
+
+def test_a_narrow_peak_in_few_rows_is_seldom_missed():
+    rng, grid, flat = np.random.default_rng(0), np.linspace(0.05, 0.95, 50)[:, None], 0
+    for x in rng.random((20, 60, 1)):
+        y = rng.normal(2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5)
+        flat += np.ptp(jn.SmoothRegressor().fit(x, y).predict(grid)) < 0.5
+    assert flat <= 3
+
+
+@pytest.mark.parametrize(
+    ("known", "options"),
+    [
+        (96, {}),
+        (104, {"periodic": {"day": "365.25D"}}),
+        (104, {"linear": "day"}),
+        (104, {"shape": {"day": "increasing"}}),
+    ],
+)
+def test_a_date_keeps_its_trend_and_its_season(known, options):
+    X, t = (
+        pd.DataFrame({"day": pd.date_range("2020", periods=130, freq="7D")}),
+        np.arange(130) / 52.18,
+    )
+    f = 4 * t + 5 * np.sin(2 * np.pi * t) + 2 * np.cos(4 * np.pi * t)
+    y = np.random.default_rng(0).normal(f, 0.5)
+    model = jn.SmoothRegressor(**options).fit(X[:known], y[:known])
+    assert np.abs(model.predict(X[known:]) - f[known:]).mean() < 0.5

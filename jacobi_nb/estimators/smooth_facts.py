@@ -50,6 +50,8 @@ def _cycles(columns: Columns, fit: Fit) -> list[str]:
         if axis.phase is not None and used.any() and _p_value(fit, used) < 1e-3:
             period = columns[axis.column].width / axis.phase.rate
             name = min(CYCLES, key=lambda name: abs(CYCLES[name] - period))
+            if not 0.97 < period / CYCLES[name] < 1.03:
+                name = f"every {_step_words(columns[axis.column], 1 / axis.phase.rate)}"
             found.append(f"{name} in {columns.names[axis.column]}")
     return found
 

@@ -5,7 +5,7 @@
 # %% ../../nbs/estimators/smooth_fitting.ipynb #76902050
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -184,7 +184,8 @@ class SmoothModel(SeriesModel):
         options = {
             name: getattr(self, name) for name in ("periodic", "categorical", "domain", "groups")
         }
-        rows = read_training_rows(
+        read = partial(
+            read_training_rows,
             self,
             X,
             y,
@@ -192,8 +193,21 @@ class SmoothModel(SeriesModel):
             target=target,
             allow_missing=True,
             **roles,
-            **options,
         )
+        rows, columns = read(**options), self.columns_
+        # A date with a stated period keeps its trend, if the rows can tell that from the cycle.
+        self._periods = {
+            j: c.width for j, c in enumerate(columns) if c.periodic and c.kind == "time"
+        }
+        if self._periods and isinstance(self.periodic, Mapping):
+            stated = {columns.positions([k], "periodic")[0]: k for k in self.periodic}
+            others = {k: self.periodic[k] for j, k in stated.items() if j not in self._periods}
+            rows = read(**options | {"periodic": others})
+            if any(
+                self.columns_[j].width <= constants.LEAST_CYCLES * p
+                for j, p in self._periods.items()
+            ):
+                rows = read(**options)
         _check_size(self.columns_)
         return rows
 
@@ -207,7 +221,7 @@ class SmoothModel(SeriesModel):
         drawn = whole = rows.draw(
             constants.SAMPLE_ROWS, self._weighting, [*is_label, is_classifier]
         )
-        axes = read_axes(columns, drawn.points, drawn.weights, stated)
+        axes = read_axes(columns, drawn.points, drawn.weights, stated, self._periods)
         times, notes = read_times(columns, rows.sample, axes, self.time), []
         if is_classifier and not self._states_time:
             # Runs of one class along a grid of numbers are signal.

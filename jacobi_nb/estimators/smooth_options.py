@@ -152,15 +152,16 @@ def _clock_changes(column: Column) -> tuple[Array, Array]:
     return fine[changed], found[np.append(0, changed)]
 
 # %% ../../nbs/estimators/smooth_options.ipynb #64cf84f5
-def _cycles(j: int, column: Column, values: Array) -> Iterator[Axis]:
-    """An axis for each cycle that the dates repeat in good part, as finely as their spacing can show it."""
+def _cycles(j: int, column: Column, values: Array, stated: float | None) -> Iterator[Axis]:
+    """An axis for each cycle that the dates repeat, as finely as their spacing can show it."""
     step, start = np.diff(values).min(initial=1) * column.width, column.origin + column.low
     changes, offsets = _clock_changes(column)
-    for period in CYCLES.values():
+    periods = [p for p in CYCLES.values() if not (stated and 0.97 < p / stated < 1.03)]
+    for period in periods + [stated] if stated else periods:
         top = min(int(period / step / 2 + 0.01), constants.TOP_HARMONIC)
         if period == CYCLES["weekly"]:
             top = min(top, 6)  # Its seventh harmonic is the daily cycle.
-        if top and np.diff(values).sum() * column.width > 1.4 * period:
+        if top and np.diff(values).sum() * column.width > constants.LEAST_CYCLES * period:
             shifts = (start % period + offsets) / period
             phase = Phase(column.width / period, (changes - start - 0.5) / column.width, shifts)
             yield Axis(j, Trigonometric(top), phase=phase)
@@ -184,8 +185,14 @@ def _axis(j: int, column: Column, u: Array, weights: Array, is_linear: bool) -> 
     return Axis(j, family, has_missing, quantiles if distinct > 2 else None)
 
 # %% ../../nbs/estimators/smooth_options.ipynb #f8aa53b4
-def read_axes(columns: Columns, points: Array, weights: Array, stated: Specification) -> list[Axis]:
-    """An axis for each column, and then one for each cycle of a date."""
+def read_axes(
+    columns: Columns,
+    points: Array,
+    weights: Array,
+    stated: Specification,
+    periods: Mapping[int, float] | None = None,
+) -> list[Axis]:
+    """An axis for each column, then one for each cycle of a date, with any stated `periods`."""
     axes = [
         _axis(j, column, points[:, j], weights, j in stated.linear)
         for j, column in enumerate(columns)
@@ -197,7 +204,9 @@ def read_axes(columns: Columns, points: Array, weights: Array, stated: Specifica
             axes[axis.column] = replace(axis, family=Jacobi(degree))
         if column.kind == "time" and axis.family.has_edges and axis.family.size > 1:
             u = points[:, axis.column]
-            axes += _cycles(axis.column, column, np.unique(u[~np.isnan(u)]))
+            axes += _cycles(
+                axis.column, column, np.unique(u[~np.isnan(u)]), (periods or {}).get(axis.column)
+            )
     return axes
 
 # %% ../../nbs/estimators/smooth_options.ipynb #52bd675a

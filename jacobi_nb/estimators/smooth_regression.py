@@ -42,14 +42,16 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
       columns that are not `linear`, for terms of up to `max_interaction` columns.
     - `shape`: what the fit must be in some columns, as in `{"dose": "increasing"}`. The others are
       `"decreasing"`, `"convex"` and `"concave"`, and a list may give two. Under a log link, it is
-      the log of the mean that is convex or concave.
+      the log of the mean that is convex or concave. If a date has a clear cycle, the shape is
+      that of its trend.
     - `groups`: a column or several whose labels are a sample, such as subjects or sites. They get
       random intercepts, and random slopes where the data support them.
     - `time`: the column along which the noise is correlated, or `None`. `"auto"` tries dates and
       evenly spaced columns. If it finds noise too persistent to tell from a trend, predictions
       follow that, while effects, contrasts and p-values treat it as noise.
     - `periodic`: the period of each column that wraps round, as in `{"hour": 24}`. Dates are tried
-      for daily, weekly and yearly cycles without it.
+      for daily, weekly and yearly cycles without it. A date that spans several periods keeps its
+      trend beside the cycle.
     - `categorical`: columns of numbers that are really labels.
     - `weighting`: whether weights are `"counts"` of observations, or `"relative"`. `"auto"` takes
       whole numbers for repeats of their rows.

@@ -124,12 +124,15 @@ def _stretches(u: Array) -> tuple[Array, Array]:
     return values[np.r_[True, is_hole]], values[np.r_[is_hole, True]]
 
 
+_HELD = 0.15  # widths beyond the edge, over which a line changes by about its spread
+
+
 def unseen_variance(
     fit: Expansion, sample: RowSample, term_dof: Array, is_held: NDArray[np.bool_] | None = None
 ) -> UnseenVariance:
     """The variance to add beyond the edges and in holes, for a fit with one output.
 
-    The factors that `is_held` marks follow no trend, so the whole of each is a departure.
+    The factors that `is_held` marks follow no trend, so the whole of their terms is in doubt.
     """
     some = sample.sorted().take(spread_rows(len(sample.y), _ROWS_USED))
     tables, columns = column_tables(fit.bases, some.points), []
@@ -140,15 +143,18 @@ def unseen_variance(
         z = fit.bases[j].unmodified.trend_coordinate(u)
         departures = tables[j] - trend.intercepts[:, None] - np.outer(trend.slopes, z)
         departures[fit.bases[j].unbounded[:, None] | np.isnan(u)] = 0.0
-        indices = fit.indices[used]
-        if is_held is not None:
-            departures = np.vstack([departures, tables[j]])
-            indices[:, j] += len(tables[j]) * is_held[used, j]
-        terms = term_table([*tables[:j], departures, *tables[j + 1 :]], indices)
+        terms = term_table([*tables[:j], departures, *tables[j + 1 :]], fit.indices[used])
         square = float(np.average((fit.coef[used] @ terms) ** 2, weights=some.weights))
         starts, stops = _stretches(sample.points[:, j])
         distance = max(trend.slow / 10, trend.quick if len(starts) == 1 else 0)
         columns.append(UnseenColumn(j, square, distance, starts, stops))
+        if is_held is not None and (held := is_held[:, j]).any():
+            square = float(
+                some.weights @ (fit.coef[held] @ term_table(tables, fit.indices[held])) ** 2
+            )
+            columns.append(
+                UnseenColumn(j, square / some.weights.sum(), _HELD, np.zeros(1), np.ones(1))
+            )
     return UnseenVariance(columns)
 
 # %% ../../nbs/inference/extrapolation.ipynb #0374b256

@@ -9,10 +9,10 @@ from __future__ import annotations
 __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONIC', 'SCREENED_LEVELS', 'PAIR_ELEMENTS',
            'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
            'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'LEAST_GAIN', 'SETBACK', 'HANDICAP', 'CONFLICT',
-           'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS', 'FEW_LEVELS',
-           'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'STRAY_ROWS', 'TEMPERATURE',
-           'LEAST_SHARE', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS', 'STEP_ROWS', 'MOST_STEPS', 'STEP_DEGREE',
-           'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'FEW_CELLS', 'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS',
+           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'STRAY_ROWS',
+           'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS', 'STEP_ROWS',
+           'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -34,6 +34,7 @@ LEAST_GAIN = 0.05  # per degree of freedom: a smaller fall in the held-out loss 
 SETBACK = 0.02  # per row: a round that raises the held-out loss by more is undone
 HANDICAP = 1.5  # Real columns are correlated, so lower orders can do some of an interaction's work.
 CONFLICT = 6.0  # A group this far above its prior log variance shows that the prior is stuck.
+FEW_CELLS = 300  # In a smaller table the score tests are too weak to show that.
 
 # The prior.
 PARSIMONY = 1.2  # Many parameters overfit the marginal likelihood, so complexity is charged extra.
@@ -51,6 +52,7 @@ HIGH_CURVATURE = 20.0  # With so little noise, even sums of curves gain from ano
 STRAY_ROWS = 0.3  # in a table: rows whose columns do not go together as they do in the others
 TEMPERATURE = 0.4  # per degree of freedom: no model is true, so exact Bayes would be too decisive
 LEAST_SHARE = 0.1  # A member with less only adds terms.
+LEAST_CYCLES = 1.4  # periods that dates must cover, for a cycle to be told from a trend
 
 # Steps.
 STEP_PRICE = 3.0  # times log n: the z^2 that the best of n places must reach

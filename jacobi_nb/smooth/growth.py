@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import numpy as np
-from .comparison import held_out_loss
 from scipy.special import expit
 
 from ..bayes.term_priors import Slopes
@@ -15,6 +14,7 @@ from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
 from ..linalg.lower_sets import find_terms
 from . import constants
+from .comparison import held_out_loss
 from .pirls import Fit, Setup, fit_terms
 from .screening import Candidates, screen
 
@@ -54,7 +54,8 @@ def first_fit(setup: Setup) -> Fit:
     blocks, _ = choose_blocks(
         setup, none, constants.FIRST_TERMS + constants.TERMS_PER_COLUMN * d, -200
     )
-    return fit_terms(setup, blocks, constants.FIRST_TOLERANCE)
+    restart = d * setup.data.size <= constants.FEW_CELLS
+    return fit_terms(setup, blocks, constants.FIRST_TOLERANCE, restart=restart)
 
 # %% ../../nbs/smooth/growth.ipynb #ac1fed00
 def _candidates(fit: Fit) -> tuple[Candidates, bool, float]:
