@@ -242,3 +242,38 @@ def test_the_autocorrelation_is_taken_along_time_within_groups():
     assert plots.plot_centiles(model).get_title() == ""
     with pytest.raises(ValueError, match="'who' has no fitted effect: it holds groups"):
         plots.plot_effects(model, "who")
+
+
+def test_curves_by_a_label_are_those_of_effect(model):
+    ax, table = plots.plot_effects(model, PRICE, by=SITE), model.effect(PRICE, by=SITE)
+    for line, label in zip(ax.lines, sorted(LABELS), strict=False):
+        assert_allclose(line.get_ydata(), table.loc[label, "effect"])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == sorted(LABELS)
+    assert len(plots.plot_effects(model, by=SITE)) == 3
+    with pytest.raises(ValueError, match="no by"):
+        plots.plot_effects(model, by=SITE, partial_residuals=True)
+
+
+def test_a_ratio_of_labels_is_to_the_marked_reference():
+    rng, arm = np.random.default_rng(0), np.arange(300) % 3
+    table = pd.DataFrame({"arm": np.array([*"abc"])[arm], "age": rng.random(300)})
+    model = SmoothRegressor(loss="poisson").fit(table, rng.poisson(2.0 ** (1 + arm)))
+    ax = plots.plot_effects(model, "arm", scale="ratio")
+    expected = [model.contrast("arm", k, "a", scale="ratio")["estimate"].item() for k in "abc"]
+    assert_allclose(ax.lines[0].get_ydata(), expected)
+    assert "reference" in shown(ax) and ax.get_ylabel() == "rate ratio"
+
+
+def test_a_date_is_parted_into_its_trend_and_its_cycle():
+    rng, day = np.random.default_rng(0), np.arange(200)
+    table = pd.DataFrame({"date": pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")})
+    y = rng.normal(day / 50 + np.sin(2 * np.pi * day / 7), 0.2)
+    model = SmoothRegressor().fit(table, y)
+    trend, cycle = plots.plot_effects(model, "date").figure.axes
+    (at, slow), (turn, wave) = (ax.lines[0].get_xydata().T for ax in (trend, cycle))
+    start = mdates.date2num(table["date"][0])
+    assert_allclose(slow, (at - start - 99.5) / 50, atol=0.2)
+    assert_allclose(wave[::24], np.sin(2 * np.pi * (turn[::24] - start) / 7), atol=0.15)
+    assert cycle.get_title() == "weekly cycle"
+    whole = plots.plot_effects(model, "date", ax=Figure().subplots())
+    assert_allclose(whole.lines[0].get_ydata(), model.effect("date")["effect"])

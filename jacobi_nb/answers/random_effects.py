@@ -60,7 +60,12 @@ def _table(model: Model, output: int, at: Mapping[Any, Any]) -> pd.DataFrame:
         variance, correlation = np.tile(_spread(grouping, change), grouping.n_groups)
         table = pd.DataFrame({"estimate": rows @ groups.effects, "std": np.sqrt(squares)}, index)
         tables.append(table.assign(variance=variance, correlation=correlation))
-    return pd.concat(tables)
+    table = pd.concat(tables)
+    # With its levels in order of appearance, pandas can search the index without sorting it.
+    codes, labels = zip(
+        *(table.index.get_level_values(k).factorize() for k in range(3)), strict=True
+    )
+    return table.set_axis(pd.MultiIndex(labels, codes, names=table.index.names))
 
 
 def random_effects(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import logit, softmax
 
 from ..core.arrays import Array, Points
 from ..core.quadrature import normal_rule
@@ -109,10 +109,12 @@ class Logit(Link):
         return np.asarray(logit(mean))
 
     def inverse(self, f: Array) -> Array:
-        return np.asarray(expit(f))
+        with np.errstate(over="ignore"):  # NumPy's exponential is several times as fast as `expit`.
+            return np.asarray(1 / (1 + np.exp(-f)))
 
     def slope(self, f: Array) -> Array:
-        return np.asarray(expit(f) * expit(-f))
+        odds = np.exp(-np.abs(f))
+        return np.asarray(odds / (1 + odds) ** 2)
 
 # %% ../../nbs/inference/links.ipynb #97c910b2
 def _sum_of_others(values: Array) -> Array:
