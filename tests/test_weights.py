@@ -1,14 +1,17 @@
 """How many observations a table holds, and what the scale of its weights may change."""
 
+import warnings
 from operator import add
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
-from jacobi_nb import JacobiClassifier, JacobiRegressor
+from jacobi_nb import JacobiClassifier, JacobiRegressor, SmoothClassifier, SmoothRegressor
 from jacobi_nb.core.sampling import sample_rows
 from jacobi_nb.exceptions import WeightingWarning
 from jacobi_nb.inputs.rows import LocalRows
@@ -116,3 +119,30 @@ def test_a_drawn_sample_ignores_order_and_partitions(seed, response):
     for name in ("points", "y", "weights", "counts"):
         assert_allclose(getattr(parted, name), getattr(whole, name))
     assert abs(np.average(whole.y[:, 0], weights=whole.weights) - y.mean()) < 0.2 * y.std()
+
+
+@pytest.mark.parametrize("heaviest", [5, 20])
+def test_whole_survey_weights_on_recurring_rows_are_not_counts(heaviest):
+    covered = []
+    for rng in map(np.random.default_rng, range(30)):
+        X = pd.DataFrame({"age": rng.integers(20, 70, 400), "t": rng.integers(0, 2, 400)})
+        y, weights = (
+            rng.random(400) < expit(X["t"] - X["age"] / 50),
+            rng.integers(1, heaviest + 1, 400),
+        )
+        with warnings.catch_warnings(action="ignore", category=WeightingWarning):
+            found = SmoothClassifier().fit(X, y, weights).contrast("t", 1, 0, scale="link")
+        covered.append(found["low"].item() < 1 < found["high"].item())
+    assert np.mean(covered) > 0.85
+
+
+def test_equal_periods_of_different_people_are_not_copies():
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"t": rng.integers(0, 2, 600), "age": rng.integers(40, 80, 600)})
+    ends = np.minimum(rng.exponential(8 * np.exp(-people["t"] / 2)), 10)
+    X = people.loc[people.index.repeat(np.ceil(ends).astype(int))]
+    left = ends[X.index] - X.groupby(level=0).cumcount()
+    X, y = X.assign(years=np.minimum(left, 1)), 1 * (left < 1)
+    model = SmoothRegressor(loss="poisson", exposure="years").fit(X, y)
+    expected = np.sqrt(np.sum(1 / y.groupby(X["t"]).sum()))
+    assert model.contrast("t", 1, 0, scale="link")["std"].item() == pytest.approx(expected, rel=0.1)
