@@ -176,3 +176,62 @@ def test_the_held_out_score_is_true_when_groups_differ_far_more_than_their_rows(
     model = SmoothRegressor(groups="rat", time=None).fit(X[::2], y[::2])
     error = np.std(model.predict(X[1::2]) - y[1::2])
     assert model.summary().scores["rmse"] == pytest.approx(error, rel=0.2)
+
+
+def differing(rng, kind):
+    """Fifteen subjects, who differ in the effect of three conditions or in how they bend."""
+    who, row = np.indices((15, 18)).reshape(2, -1)
+    X, x = pd.DataFrame({"who": who, "other": rng.normal(size=270)}), (row - 8.5) / 5.2
+    y = rng.normal(size=15)[who] + rng.normal(size=270)
+    if kind == "conditions":
+        return X.assign(t=np.array(list("abc"))[row % 3]), y + rng.normal(0, 0.7, (15, 3))[
+            who, row % 3
+        ]
+    return X.assign(t=x), y + rng.normal(0, 0.6, 15)[who] * (x**2 - 1)
+
+
+@pytest.mark.parametrize(("kind", "term"), [("conditions", "t = c"), ("curves", "t (degree 2)")])
+def test_subjects_own_effects_of_labels_and_curves_are_found(kind, term):
+    found, ratios = [], []
+    for rng in map(np.random.default_rng, range(12)):
+        X, y = differing(rng, kind)
+        summary, t = SmoothRegressor(groups="who").fit(X, y).summary(), X["t"][:18]
+        found.append(f"who: slope in {term}" in summary.variance_components)
+        # Hotelling's test of the subjects' own coefficients is exact.
+        A = np.column_stack(
+            [np.ones(18), *((t, t**2) if kind == "curves" else (t == "b", t == "c"))]
+        )
+        own = np.linalg.lstsq(A, y.reshape(15, 18).T, rcond=None)[0][1:]
+        squares = 15 * own.mean(axis=1) @ np.linalg.solve(np.cov(own), own.mean(axis=1))
+        ratios.append(summary.columns["p_value"]["t"] / stats.f.sf(squares * 13 / 28, 2, 13))
+    assert np.mean(found) > 0.8 and np.quantile(ratios, 0.25) > 0.5
+
+
+def test_stated_slopes_are_fitted_whatever_the_evidence_and_no_others():
+    X, y = differing(np.random.default_rng(0), "conditions")
+    for slopes, terms in ([], []), (["other"], ["other"]), ("t", ["t = b", "t = c"]):
+        model = SmoothRegressor(groups="who", slopes=slopes).fit(X, y)
+        assert model.random_effects().index.unique("term").tolist() == ["intercept", *terms]
+
+
+def test_a_groups_own_curve_has_the_gradient_of_its_predictions():
+    X, y = differing(np.random.default_rng(0), "curves")
+    model = SmoothRegressor(groups="who", slopes="t").fit(X, y)
+    inner = X.assign(t=0.9 * X["t"])
+    rise = model.predict(inner.assign(t=inner["t"] + 1e-6)) - model.predict(inner)
+    assert "who: slope in t (degree 2)" in model.summary().variance_components
+    assert np.allclose(model.gradient(inner)[:, 2], rise / 1e-6, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"slopes": "t"}, "there are no groups"),
+        ({"groups": "who", "slopes": "arm"}, "does not vary within any group"),
+        ({"groups": "who", "slopes": "who"}, "whose role is group"),
+    ],
+)
+def test_unsuitable_slopes_are_refused(options, message):
+    X, y = differing(np.random.default_rng(0), "curves")
+    with pytest.raises(ValueError, match=message):
+        SmoothRegressor(**options).fit(X.assign(arm=X["who"] % 2), y)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from statsmodels.regression.linear_model import GLS
 
 from jacobi_nb import SmoothClassifier, SmoothRegressor, load
-from jacobi_nb.smooth.serial import lag_correlations, time_steps, whiten, whitening_cost
+from jacobi_nb.smooth.serial import time_steps, whitening_cost, whitening_matrix
 
 pytestmark = pytest.mark.filterwarnings("error::jacobi_nb.exceptions.JacobiWarning")
 
@@ -26,15 +26,16 @@ def noise(rng, t, rho, series=0):
     return np.linalg.cholesky(correlations(t, rho, series)) @ rng.normal(size=len(t))
 
 
-@given(st.integers(0, 1000), st.floats(0, 0.95))
-def test_whitening_undoes_the_correlations(seed, rho):
+@given(st.integers(0, 1000), st.floats(0, 0.95), st.just(0) | st.floats(0.05, 0.8))
+def test_whitening_undoes_the_correlations(seed, rho, nugget):
     rng = np.random.default_rng(seed)
-    t, series = rng.permutation(40)[:15] * 1.0, rng.integers(0, 3, 15)
+    t, series = rng.choice(40, 15, replace=nugget > 0) * 1.0, rng.integers(0, 3, 15)
     t[:2] = np.nan
     order, steps, typical = time_steps(t, series)
-    phi, R = lag_correlations(rho, steps), correlations(t[order] / typical, rho, series[order])
-    assert np.allclose(whiten(whiten(R, phi).T, phi), np.eye(15))
-    assert np.isclose(2 * whitening_cost(phi), np.linalg.slogdet(R)[1])
+    R = (1 - nugget) * correlations(t[order] / typical, rho, series[order]) + nugget * np.eye(15)
+    whitening, tolerance = whitening_matrix(steps, rho, nugget), 5e-3 if nugget else 1e-8
+    assert np.allclose(whitening @ R @ whitening.T, np.eye(15), atol=tolerance)
+    assert np.isclose(2 * whitening_cost(whitening), np.linalg.slogdet(R)[1], atol=5 * tolerance)
 
 
 @pytest.mark.parametrize("kind", ["even", "uneven", "missing times", "weights", "series"])
@@ -185,3 +186,31 @@ def test_predictions_follow_a_panels_histories_while_contrasts_treat_them_as_noi
     model.save(tmp_path / "model.zip")
     again = load(tmp_path / "model.zip").contrast("law", True, False)
     pd.testing.assert_frame_equal(again, model.contrast("law", True, False))
+
+
+@pytest.mark.parametrize("kind", ["years", "two a date", "one repeated", "jittered", "binary"])
+def test_serial_noise_alone_is_seldom_taken_for_a_trend(kind):
+    p_values = []
+    for rng in map(np.random.default_rng, range(100, 120)):
+        t = np.arange(300.0 if kind == "binary" else 100.0).repeat(1 + (kind == "two a date"))
+        t = np.append(t, 40) if kind == "one repeated" else t
+        t = t + rng.uniform(-0.3, 0.3, len(t)) * (kind == "jittered")
+        times, place = np.unique(t, return_inverse=True)
+        y = noise(rng, times, 0.6)[place] + 0.5 * rng.normal(size=len(t)) * (len(times) < len(t))
+        X = pd.DataFrame({"when": pd.to_datetime(t, unit="D") if kind == "two a date" else t})
+        model = (
+            SmoothClassifier().fit(X, y > 0) if kind == "binary" else SmoothRegressor().fit(X, y)
+        )
+        p_values.append(model.summary().columns["p_value"].item())
+    assert np.sum(np.less(p_values, 0.05)) <= 4 and np.sum(np.less(p_values, 0.001)) <= 1
+
+
+def test_a_few_age_bands_are_no_series():
+    """Doll and Hill's British doctors, as tabulated by Breslow (1985)."""
+    years = [18790, 10673, 5710, 2585, 1462, 52407, 43248, 28612, 12663, 5317]
+    X = pd.DataFrame({"age": [40, 50, 60, 70, 80] * 2, "smoker": ["no"] * 5 + ["yes"] * 5})
+    model = SmoothRegressor(loss="poisson", exposure="years", linear="smoker", interactions=[])
+    model.fit(X.assign(years=years), [2, 12, 28, 28, 31, 32, 104, 206, 186, 102])
+    ratio = model.contrast("smoker", "yes", "no", scale="ratio").iloc[0]
+    assert model.time_ is None and ratio["estimate"] == pytest.approx(1.43, abs=0.03)
+    assert [ratio["low"], ratio["high"]] == pytest.approx([1.16, 1.76], abs=0.06)

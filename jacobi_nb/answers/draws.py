@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.linalg import spsolve_triangular
 from scipy.special import ndtr
 
 from .model import Model
@@ -22,7 +23,7 @@ from ..inference.predictive import Query, SerialNoise, middle_of, tempered
 from ..inputs.tables import Table
 from ..least_squares import truncate
 from ..smooth.group_predictions import GroupVariance
-from ..smooth.serial import lag_correlations, time_steps
+from ..smooth.serial import time_steps, whitening_matrix
 
 # %% auto #0
 __all__ = ['sample_y']
@@ -71,9 +72,8 @@ def _new_effects(
 def _carried_over(deviates: Array, serial: SerialNoise, table: Table, points: Array) -> Array:
     series = np.zeros(len(points)) if serial.series is None else _label_codes(table, serial.series)
     order, steps, typical = time_steps(points[:, serial.column], series.astype(float))
-    phi = lag_correlations(serial.rho, steps * typical / serial.step)
-    for before, row, share in zip(order, order[1:], phi[1:], strict=False):
-        deviates[row] = share * deviates[before] + np.sqrt(1 - share**2) * deviates[row]
+    whitening = whitening_matrix(steps * typical / serial.step, serial.rho, serial.nugget)
+    deviates[order] = spsolve_triangular(whitening, deviates[order])
     return deviates
 
 # %% ../../nbs/answers/draws.ipynb #a0eac433

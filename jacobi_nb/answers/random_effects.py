@@ -32,10 +32,20 @@ def _in_user_terms(model: Model, grouping: Grouping, at: Mapping[Any, Any]) -> A
         origin[0, j] = model.columns[j].to_unit([value])[0]
         if np.isnan(origin[0, j]):
             raise ValueError(f"at cannot hold column {model.columns.names[j]!r} at {value!r}.")
-    widths = [model.columns[j].width for j in grouping.slopes]
-    change = np.diag(np.append(1, 1 / (grouping.scales * widths)))
+    units = grouping.scales * [model.columns[j].width for j in grouping.slopes]
+    change = np.diag(np.append(1, np.where(grouping.degrees == 1, 1 / units, 1)))
     change[0] = grouping.covariates(origin)[0]
     return change
+
+
+def _slope_names(model: Model, grouping: Grouping) -> list[str]:
+    """A column's name for a line in it, and otherwise that with a label or a degree."""
+    names = []
+    for j, centre, degree in zip(grouping.slopes, grouping.centres, grouping.degrees, strict=True):
+        column = model.columns[j]
+        kind = f" = {column.levels[int(centre)]}" if degree == 0 else f" (degree {degree})"
+        names.append(column.name + kind * bool(degree != 1))
+    return names
 
 
 def _spread(grouping: Grouping, change: Array) -> tuple[Array, Array]:
@@ -54,7 +64,7 @@ def _table(model: Model, output: int, at: Mapping[Any, Any]) -> pd.DataFrame:
         rows = sparse.kron(sparse.eye(grouping.n_groups), change, "csr") @ own
         squares = error.conditional_root().squared_norms(rows)
         squares += np.sum((rows @ error.loadings) ** 2, axis=1)
-        terms = ["intercept", *(model.columns.names[j] for j in grouping.slopes)]
+        terms = ["intercept", *_slope_names(model, grouping)]
         levels = [[column.name], column.levels, terms]
         index = pd.MultiIndex.from_product(levels, names=["grouping", "group", "term"])
         variance, correlation = np.tile(_spread(grouping, change), grouping.n_groups)
@@ -78,7 +88,8 @@ def random_effects(
     """Each group's departure from the population, on the scale of the link.
 
     There is a row for each grouping, group and term: the `intercept`, or the slope for one unit of
-    a column. It has `estimate`, `std`, `low` and `high`; then the term's `variance` over all
+    a column, the difference of a label from the first, or a term of the group's own curve.
+    It has `estimate`, `std`, `low` and `high`; then the term's `variance` over all
     groups, and its `correlation` with the intercept. The intercepts are those at the mean of each
     slope's column, or at the values in `at`, such as `{"days": 0}`.
     """
@@ -103,12 +114,14 @@ def variance_facts(model: Model) -> tuple[dict[str, float], dict[str, str]]:
             model.columns.names[grouping.column],
             [model.columns[j] for j in grouping.slopes],
         )
-        names = [group, *(f"{group}: slope in {column.name}" for column in columns)]
+        names = [group, *(f"{group}: slope in {name}" for name in _slope_names(model, grouping))]
         origin = ", ".join(
-            f"{c.name} = {value_words(c, np.array([u]))[0]}"
-            if c.kind != "category"
-            else f"the mean of {c.name}"
-            for c, u in zip(columns, grouping.centres, strict=True)
+            dict.fromkeys(
+                f"{c.name} = {value_words(c, np.array([u]))[0]}"
+                if c.kind != "category"
+                else f"the mean of {c.name}"
+                for c, u in zip(columns, grouping.centres, strict=True)
+            )
         )
         spreads, correlations = _spread(grouping, _in_user_terms(model, grouping, {}))
         remarks = [

@@ -37,7 +37,7 @@ def row_groups(table: Array) -> IntArray:
     return np.asarray(pd.factorize(np.einsum("ij->i", mix_bits(bits)))[0])
 
 # %% ../../nbs/core/weights.ipynb #212a70b3
-_MIXED_SHARE = 0.05
+_FEW_VALUES, _MIXED_SHARE = 20, 0.05
 
 
 def _smallest_steps(values: Array) -> tuple[int, int]:
@@ -46,11 +46,11 @@ def _smallest_steps(values: Array) -> tuple[int, int]:
     return int(np.sum(steps <= steps.min(initial=np.inf) * (1 + 1e-4))), len(steps)
 
 
-def is_discrete(column: Array) -> bool:
-    """Whether a column of distinct rows has two values, mostly shared ones, or even steps."""
+def is_discrete(column: Array, few: int = 2) -> bool:
+    """Whether a column of distinct rows has `few` values, mostly shared ones, or even steps."""
     values, rows = np.unique(column, return_counts=True)
     smallest, steps = _smallest_steps(values)
-    return bool(len(values) <= 2 or 2 * smallest > steps or np.mean(rows > 1) > 0.5)
+    return bool(len(values) <= few or 2 * smallest > steps or np.mean(rows > 1) > 0.5)
 
 
 def mixed_share(points: Array, repeats: Array) -> float:
@@ -74,8 +74,10 @@ def _real_repeats(points: Array, y: Array, repeats: Array) -> Array | None:
         return repeats
     replicated = mixed_share(points, repeats) >= _MIXED_SHARE
     if all(map(is_discrete, y.T)):
-        by_chance = np.all([_can_tie(column) for column in points.T], axis=0)
-        recurs = replicated or np.mean(by_chance[repeats > 1]) >= _MIXED_SHARE
+        recurs = replicated or all(
+            is_discrete(column, _FEW_VALUES) or is_discrete(column[repeats > 1], _FEW_VALUES)
+            for column in points.T
+        )
         return repeats if recurs else None
     if replicated and np.mean(repeats == repeats.min()) > 0.5:
         can_tie = np.all([_can_tie(column) for column in y.T], axis=0)
@@ -107,7 +109,6 @@ def observation_counts(
     ):
         return weights
     is_tally = whole_numbers and weighting == "auto" and copies.max() == 1
-    is_tally = is_tally and mixed_share(points, weights) >= _MIXED_SHARE
     counts = _real_repeats(points, y, weights if is_tally else copies)
     if counts is None:
         counts = np.ones(len(y))

@@ -91,11 +91,15 @@ def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Fac
         held_out = "Leave-one-out, for new rows of known groups"
         extra_dof += sum(map(effective_dof, dependence.eliminations, fit.roots))
     if (serial := estimating.leader.setup.dependence) and (time := serial.time):
-        column, rho, extra_dof = columns[time.column], serial.rho, extra_dof + 1
+        column, rho, extra_dof = (
+            columns[time.column],
+            serial.rho * (1 - serial.nugget),
+            extra_dof + 1 + bool(serial.nugget),
+        )
         within = "" if time.series is None else f", within {columns.names[time.series]}"
         lines["Serial correlation"] = (
             f"{rho:.2f} over a step of {_step_words(column, time.typical)} in {column.name}{within}"
-        )
+        ) + f"; {serial.nugget:.0%} of the noise is independent" * bool(serial.nugget)
     if cycles := sorted(_cycles(columns, fit)):
         lines["Cycles"] = ", ".join(cycles)
     for name, place, size, spread in step_table(columns, average).itertuples(index=False):

@@ -23,13 +23,12 @@ from ..core.blocks import one_blas_thread
 from ..core.limits import MAX_SMOOTH_COLUMNS, MAX_SMOOTH_LEVELS, check_table_size
 from ..core.sampling import RowSample, join_samples, sample_rows, spread_rows
 from ..core.weights import check_weighting
+from .dependence_options import read_groupings, read_slopes, read_times
 from .series import SeriesModel, fitted_model
 from .smooth_facts import smooth_facts, step_table
 from jacobi_nb.estimators.smooth_options import (
     read_axes,
-    read_groupings,
     read_specification,
-    read_times,
     with_shapes,
 )
 from ..exceptions import ConvergenceWarning, ShapeWarning, warn
@@ -122,8 +121,8 @@ _UNCHECKED_TIME = (
     "A column could be time, but serial noise was not sought in so large a Dask table."
 )
 _PERSISTENT = (
-    "The serial noise is too persistent to tell from a trend. Predictions follow it, and effects, "
-    "contrasts and p-values treat it as noise."
+    "The serial noise is too persistent to tell from a trend, or too weak to be sure of. "
+    "Predictions take it for signal, and effects, contrasts and p-values treat it as noise."
 )
 
 
@@ -138,6 +137,7 @@ class SmoothModel(SeriesModel):
         max_interaction: int | None = None,
         shape: Any = None,
         groups: Any = None,
+        slopes: Any = "auto",
         time: Any = "auto",
         periodic: Any = None,
         categorical: Any = None,
@@ -151,6 +151,7 @@ class SmoothModel(SeriesModel):
         self.max_interaction = max_interaction
         self.shape = shape
         self.groups = groups
+        self.slopes = slopes
         self.time = time
         self.periodic = periodic
         self.categorical = categorical
@@ -216,16 +217,14 @@ class SmoothModel(SeriesModel):
     ) -> tuple[Members, RowSample, list[str]]:
         """The fitted members, the rows on which they were sought, and any notes."""
         columns, is_classifier = self.columns_, hasattr(self, "classes_")
-        groupings = sorted(read_groupings(columns, rows.sample.n_rows), key=lambda g: -g.n_groups)
+        groupings = read_groupings(columns, rows.sample.n_rows)
+        slopes = read_slopes(columns, rows.sample.points, self.slopes)
         is_label = [column.kind == "category" for column in columns]
         drawn = whole = rows.draw(
             constants.SAMPLE_ROWS, self._weighting, [*is_label, is_classifier]
         )
         axes = read_axes(columns, drawn.points, drawn.weights, stated, self._periods)
-        times, notes = read_times(columns, rows.sample, axes, self.time), []
-        if is_classifier and not self._states_time:
-            # Runs of one class along a grid of numbers are signal.
-            times = [time for time in times if columns[time[0]].kind != "number"]
+        times, notes = read_times(columns, rows.sample.points, self.time), []
         if times and rows.has_parts and rows.sample.n_rows > _MOST_GATHERED:
             times, notes = [], [_UNCHECKED_TIME]
         if (groupings or times) and not drawn.complete:
@@ -241,7 +240,7 @@ class SmoothModel(SeriesModel):
             dependence = dependence.with_groupings(groupings) if groupings else dependence
         timelines = [timeline(whole.points, j, k, columns[j].kind != "number") for j, k in times]
         space_of = cache(lambda style: TermSpace(axes, style, drawn.points, drawn.weights))
-        rest = dependence, timelines, self._states_time
+        rest = dependence, timelines, self._states_time, slopes
         return fit_smooth(space_of, stated, likelihood, data, *rest), drawn, notes
 
     def _fit_rows(self, rows: Rows, likelihood: Likelihood) -> None:

@@ -5,7 +5,7 @@
 # %% ../../nbs/estimators/smooth_options.ipynb #be6bc83d
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,21 +15,17 @@ import pandas as pd
 from ..bases import Categorical, Jacobi, Trigonometric
 from ..core.arrays import Array
 from ..core.limits import check_count
-from ..core.sampling import RowSample
-from ..core.weights import row_groups
 from ..inputs.column_options import is_sequence
 from ..inputs.columns import Column, Columns
 from ..smooth import constants
 from ..smooth.column_bases import Phase
-from ..smooth.random_effects import Grouping
-from ..smooth.serial import is_evenly_spaced
 from ..smooth.shapes import SHAPES
 from ..smooth.spaces import Axis
 from ..smooth.stated_terms import Specification
 from ..smooth.warps import learn_quantiles
 
 # %% auto #0
-__all__ = ['CYCLES', 'predictors', 'read_specification', 'with_shapes', 'read_axes', 'read_groupings', 'read_times']
+__all__ = ['CYCLES', 'predictors', 'read_specification', 'with_shapes', 'read_axes']
 
 # %% ../../nbs/estimators/smooth_options.ipynb #b3d3bd5b
 def predictors(columns: Columns, value: Any, option: str) -> list[int]:
@@ -208,86 +204,3 @@ def read_axes(
                 axis.column, column, np.unique(u[~np.isnan(u)]), (periods or {}).get(axis.column)
             )
     return axes
-
-# %% ../../nbs/estimators/smooth_options.ipynb #52bd675a
-def read_groupings(columns: Columns, n_rows: int) -> list[Grouping]:
-    """A random intercept for each column of groups."""
-    groupings = [Grouping(j, len(c.levels)) for j, c in enumerate(columns) if c.role == "group"]
-    for grouping in groupings:
-        if not 1 < grouping.n_groups < n_rows:
-            raise ValueError(
-                f"groups names the column {columns.names[grouping.column]!r}, which has "
-                f"{grouping.n_groups:,} labels for n_samples={n_rows:,}. There must be at least "
-                "two groups, and some must have several rows."
-            )
-    return groupings
-
-# %% ../../nbs/estimators/smooth_options.ipynb #39831235
-def _series_of(columns: Columns, points: Array, j: int) -> tuple[float, int | None]:
-    """The share of rows that repeat a time of column `j`, within the series that make it least.
-
-    The series are the labels of a column: by preference, one of groups.
-    """
-    known = points[~np.isnan(points[:, j])]
-    groups = [k for k, column in enumerate(columns) if column.role == "group"]
-    labels = [k for k, c in enumerate(columns) if c.kind == "category" and k not in groups]
-    groups.sort(key=lambda k: -len(columns[k].levels))
-    times, best = len(np.unique(known[:, j])), (1.0, None)
-    for k in [*groups, None, *labels]:
-        if times * (1 if k is None else len(columns[k].levels)) >= (1 - _TIES) * len(known):
-            pairs = times if k is None else row_groups(known[:, [j, k]]).max() + 1
-            # A series of single rows would have no ties, and nothing to correlate either.
-            is_long = k is None or 2 * len(columns[k].levels) < len(known)
-            if is_long and (tied := 1 - pairs / len(known)) <= _TIES:
-                return tied, k
-    return best
-
-# %% ../../nbs/estimators/smooth_options.ipynb #b2629b8a
-_TIES = 0.25  # the largest share of rows that may repeat a time of their series
-
-
-def read_times(
-    columns: Columns, sample: RowSample, axes: Sequence[Axis], time: Any
-) -> list[tuple[int, int | None]]:
-    """Each column along which noise may be correlated, with the column that parts its series."""
-    if time is None:
-        return []
-    if isinstance(time, str) and time == "auto":
-        found = []
-        for j, (column, axis) in enumerate(zip(columns, axes, strict=False)):
-            if (
-                isinstance(axis.family, Jacobi)
-                and not column.constant
-                and column.role == "predictor"
-            ):
-                u = sample.points[:, j]
-                values = (
-                    np.unique(u[~np.isnan(u)]) if axis.quantiles is None else axis.quantiles.values
-                )
-                if len(values) > 2 and (
-                    column.kind != "number" or is_evenly_spaced(values, sample.n_rows)
-                ):
-                    tied, series = _series_of(columns, sample.points, j)
-                    if tied <= (0.01 if column.kind == "number" else _TIES):
-                        found.append((j, series))
-        return found
-    if is_sequence(time):
-        raise ValueError(f'time must be "auto", None or one column; got {time!r}.')
-    [j] = predictors(columns, time, "time")
-    column, start = columns[j], f"time names the column {columns.names[j]!r}"
-    if column.kind == "category" or column.constant or column.periodic:
-        kind = (
-            "holds labels"
-            if column.kind == "category"
-            else "is periodic"
-            if column.periodic
-            else "is constant"
-        )
-        raise ValueError(f"{start}, which {kind} and so cannot put the rows in order.")
-    tied, series = _series_of(columns, sample.points, j)
-    if tied > _TIES:
-        raise ValueError(
-            f"{start}, but many rows share a time. Name the column that tells their series apart "
-            "in groups, or average the rows at each time."
-        )
-    return [(j, series)]

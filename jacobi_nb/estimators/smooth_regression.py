@@ -45,10 +45,12 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
       the log of the mean that is convex or concave. If a date has a clear cycle, the shape is
       that of its trend.
     - `groups`: a column or several whose labels are a sample, such as subjects or sites. They get
-      random intercepts, and random slopes where the data support them.
-    - `time`: the column along which the noise is correlated, or `None`. `"auto"` tries dates and
-      evenly spaced columns. If it finds noise too persistent to tell from a trend, predictions
-      follow that, while effects, contrasts and p-values treat it as noise.
+      random intercepts.
+    - `slopes`: the columns whose effect varies by group, or `[]` for none. `"auto"` lets the data
+      say. A group may have its own line, its own curve, or its own effect of each label.
+    - `time`: the column along which the noise is correlated, or `None`. `"auto"` tries dates,
+      evenly spaced columns and those named like times. Noise that cannot be told from signal is
+      followed by predictions, while effects, contrasts and p-values treat it as noise.
     - `periodic`: the period of each column that wraps round, as in `{"hour": 24}`. Dates are tried
       for daily, weekly and yearly cycles without it. A date that spans several periods keeps its
       trend beside the cycle.
@@ -76,6 +78,7 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
         max_interaction: int | None = None,
         shape: Any = None,
         groups: Any = None,
+        slopes: Any = "auto",
         time: Any = "auto",
         periodic: Any = None,
         categorical: Any = None,
@@ -94,6 +97,7 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
             max_interaction=max_interaction,
             shape=shape,
             groups=groups,
+            slopes=slopes,
             time=time,
             periodic=periodic,
             categorical=categorical,

@@ -118,6 +118,7 @@ class SmoothSurvival(SmoothModel):
     and with `by` the name of time it is a curve.
     """
 
+    slopes = "auto"
     time, _weighting = None, "relative"  # The pieces are no series, and their weights no counts.
     _model: survival.SurvivalModel
 

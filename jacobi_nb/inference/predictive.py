@@ -229,12 +229,13 @@ class Query(NamedTuple):
 
 
 class SerialNoise(NamedTuple):
-    """Noise with the correlation `rho` over a `step` of a `column`, within each of any `series`."""
+    """Serial noise along a `column`, in each of any `series`; `rho` is over one `step`."""
 
     column: int
     series: int | None
     rho: float
     step: float
+    nugget: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

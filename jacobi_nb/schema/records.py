@@ -120,7 +120,8 @@ SCHEMA = {
     "cumulative logit link": Record(bounded_links.CumulativeLogit, "thresholds ranks"),
     "logit link": Record(links.Logit),
     "grouping": Record(
-        random_effects.Grouping, "column n_groups slopes centres scales covariance_factor=factor"
+        random_effects.Grouping,
+        "column n_groups slopes centres scales covariance_factor=factor slope_degrees=degrees",
     ),
     "random effects": Record(group_predictions.GroupEffects, "groupings effects"),
     # Bases
@@ -189,7 +190,7 @@ SCHEMA = {
     "centre": Record(predictive.Centre, "transform series least low high mean_series=fit box"),
     "calibration": Record(quantiles.Calibration, "table shift stretch skew"),
     "limit": Record(predictive.Limit, "value log_odds"),
-    "serial noise": Record(predictive.SerialNoise, "column series correlation=rho step"),
+    "serial noise": Record(predictive.SerialNoise, "column series correlation=rho step nugget"),
     "gaussian family": Record(normal.Gaussian),
     "student family": Record(normal.Student, "scale"),
     "bernoulli family": Record(classes.Bernoulli),

@@ -27,6 +27,7 @@ from .records import SCHEMA
 from ..smooth.estimates import Estimating
 from ..smooth.likelihoods.amounts import Tweedie
 from ..smooth.predictive import Parametric
+from ..smooth.random_effects import Grouping
 from ..smooth.tweedie import positive_cdf
 from ..tensor import Expansion
 
@@ -39,7 +40,6 @@ _RENAMED = {
     "column": ("column", "time_zone=zone"),
     "columns": ("columns", "headers=keys"),
     "expansion": ("expansion", "coefficients=coef"),
-    "grouping": ("grouping", "covariance_factor=factor"),
     "group effects": ("random effects", ""),
     "label basis": ("helmert contrasts", ""),
     "trend": ("trend", "end_departures=recent departure_scale=slow tangent_scale=quick"),
@@ -171,6 +171,7 @@ _CONVERTED: dict[str, Callable[..., Any]] = {
     "family distribution": lambda family, dispersion: Predictive(
         SteppedReference(family, dispersion), Calibration()
     ),
+    "grouping": lambda **own: Grouping(**own, degrees=np.ones(len(own["slopes"]), np.intp)),
     "centiles": _centiles,
     "residual distribution": dict,
     "centre": dict,

@@ -12,7 +12,8 @@ __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONI
            'FEW_CELLS', 'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS',
            'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'STRAY_ROWS',
            'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS', 'STEP_ROWS',
-           'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'NUGGETS', 'HARMLESS', 'DOUBT', 'JUMP_SHARE',
+           'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -23,7 +24,7 @@ SCREENED_LEVELS = 24  # degrees that the score tests try in each column of a wid
 PAIR_ELEMENTS, LATTICE_TERMS = 60, 2_500  # what they try in pairs, and in higher interactions
 JOINT_UNKNOWNS = 700  # Classes are solved jointly up to this many coefficients in all.
 TEACHING_CLASSES = 12  # Of more classes, only so many are used to learn the prior and to screen.
-MOST_SLOPES = 3  # random slopes in one grouping
+MOST_SLOPES = 4  # random slopes that the data may add to one grouping
 
 # Growth. With about three terms for each degree of freedom, it is shrinkage that limits a fit.
 FIRST_TERMS, TERMS_PER_COLUMN = 30, 5
@@ -62,8 +63,11 @@ STEP_ROUNDS = 3  # scans, each on the residuals of a fit with the steps of the l
 STEP_ROWS, MOST_STEPS, STEP_DEGREE = 5, 20, 60  # rows between steps; steps and degrees of a scan
 
 # Dependent rows.
-SLOPE_LEVEL = 0.1  # A missed random slope makes limits too narrow; a spurious one shrinks away.
-SERIAL_Z = 1.5  # Residuals less correlated than this many standard errors need no serial fit.
+SLOPE_LEVEL = 0.15  # A missed random slope makes limits too narrow; a spurious one shrinks away.
+SERIAL_Z = 1.0  # Residuals less correlated than this many standard errors need no serial fit.
+NUGGETS = (0.05, 0.25, 0.5, 0.75)  # independent shares of serial noise, tried while they gain
+HARMLESS = (0.85, 0.7)  # Rows worth this share of independent ones count as such; less, in a tie.
+DOUBT = 3.0  # Estimates allow for serial noise unless it loses this much log marginal likelihood.
 JUMP_SHARE = 0.45  # If 1% of the innovations hold this much of their square, they are jumps.
 FEW_EFFECTIVE_ROWS = 5.0  # With fewer in a series, its noise cannot be told from its trend.
 NOT_WHITE = 0.2  # Innovations more correlated than this come from a signal, not from AR(1) noise.

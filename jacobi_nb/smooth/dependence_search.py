@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from .comparison import laplace_cost
 from scipy.linalg import block_diag
 
+from ..bases import Categorical
 from ..core.arrays import Array
 from . import constants
 from .automatic import STYLES, Member, SpaceOf, fit_members
@@ -22,11 +24,13 @@ from .growth import first_fit
 from .likelihoods.base import Likelihood
 from .pirls import Fit, Setup, fit_terms
 from .random_effects import Grouping, slope_test
-from .serial import lag_correlations, lag_one, whiten, whitening_cost
+from .serial import lag_one, whitening_cost
+from .spaces import Axis
 from .stated_terms import Specification
 
 # %% auto #0
-__all__ = ['with_next_slope', 'with_serial_noise', 'looks_like_noise', 'serial_gain', 'Members', 'fit_smooth']
+__all__ = ['with_stated_slopes', 'with_next_slope', 'likeliest_timeline', 'first_serial_fit', 'looks_like_noise', 'serial_gain',
+           'Members', 'fit_smooth']
 
 # %% ../../nbs/smooth/dependence_search.ipynb #cedb4543
 _MOST_FILLED = 1_000  # Nothing that was not asked for may make a dense matrix larger than this.
@@ -41,84 +45,130 @@ def _whole_scores(fit: Fit, rows: Data) -> tuple[Array, Array]:
     score, information, _ = fit.setup.likelihood.derivatives(rows.y, eta)
     return np.atleast_2d(score.T * rows.weights), np.atleast_2d(information.T * rows.weights)
 
+# %% ../../nbs/smooth/dependence_search.ipynb #89b5507e
+def _with_next_terms(
+    g: Grouping, axis: Axis, u: Array, variance: float, count: int = 1
+) -> Grouping | None:
+    """The grouping with `count` further degrees of an axis, whose values are `u`; or None."""
+    had, u, size = np.count_nonzero(g.slopes == axis.column), u[~np.isnan(u)], axis.family.size
+    if isinstance(axis.family, Categorical) and size > 2:
+        shares = np.bincount(u.astype(np.intp), minlength=size) / len(u)
+        new = [
+            (label, shares[label], 0)
+            for label in range(1, size)
+            if shares[label] and had + count == 1
+        ]
+    else:
+        is_open = had + count <= min(size - 1, 3) and (size == 2 or axis.quantiles is not None)
+        new = [(u.mean(), u.std() or 1.0, had + 1 + k) for k in range(count * is_open)]
+    if not new:
+        return None
+    centres, scales, degrees = (
+        np.append(*pair)
+        for pair in zip((g.centres, g.scales, g.degrees), zip(*new, strict=True), strict=True)
+    )
+    factor = block_diag(g.factor, np.sqrt(variance) * np.eye(len(new)))
+    slopes = np.append(g.slopes, [axis.column] * len(new))
+    return Grouping(g.column, g.n_groups, slopes, centres, scales, factor, degrees)
 
-def _has_room(dependence: Dependence, k: int) -> bool:
-    """Whether grouping k can take another slope."""
-    g, filled = dependence.groupings[k], len(dependence.eliminations[0].inverse.dense)
-    is_cheap = not filled or filled + (k > 0) * g.n_groups <= _MOST_FILLED
-    is_identified = len(dependence.rows.y) > g.size + g.n_groups
-    return is_cheap and is_identified and len(g.slopes) < constants.MOST_SLOPES
+
+def _test(
+    points: Array, g: Grouping, wider: Grouping, scores: Array, weights: Array
+) -> tuple[float, float]:
+    """The test of the `wider` grouping's new labels or highest degree, in any predictor."""
+    known = ~np.isnan(points[:, g.column])
+    first = len(wider.slopes) if wider.degrees[-1] else len(g.factor)
+    rows = (
+        points[known, g.column].astype(np.intp),
+        *np.hsplit(wider.covariates(points[known]), [first]),
+    )
+    found = [slope_test(*rows, s[known], W[known]) for s, W in zip(scores, weights, strict=True)]
+    return min(found)[0] * len(found), min(found)[1]
 
 
-def _with_slope(
-    dependence: Dependence, k: int, slope: Sequence[float], variance: float
-) -> Dependence:
-    """The dependence with a `slope`, given as its column, centre and scale, in grouping k."""
-    groupings, g = list(dependence.groupings), dependence.groupings[k]
-    slopes, centres, scales = map(np.append, (g.slopes, g.centres, g.scales), slope)
-    factor = block_diag(g.factor, np.sqrt(variance))
-    groupings[k] = Grouping(g.column, g.n_groups, slopes, centres, scales, factor)
+def with_stated_slopes(dependence: Dependence, axes: Sequence[Axis]) -> Dependence:
+    """The dependence with slopes in these axes, for each grouping within which they vary."""
+    groupings, points = list(dependence.groupings), dependence.rows.points
+    ones = np.ones((1, len(points)))
+    for axis, k in product(axes, range(len(groupings))):
+        wider = _with_next_terms(groupings[k], axis, points[:, axis.column], 0.3)
+        if wider is not None and _test(points, groupings[k], wider, ones, ones)[1]:
+            groupings[k] = wider
     return dependence.with_groupings(groupings)
 
 
-def with_next_slope(fit: Fit, dependence: Dependence) -> Dependence | None:
-    """The dependence with the random slope that the score test supports most, if any."""
-    open_groupings = [k for k in range(len(dependence.groupings)) if _has_room(dependence, k)]
-    axes = [a for a in fit.setup.space.axes if a.family.size == 2 or a.quantiles is not None]
-    if not fit.setup.likelihood.link.is_identity:  # The mean over new groups would lose its shape.
-        axes = [axis for axis in axes if axis.column not in fit.setup.specification.shapes]
-    if not (open_groupings and axes):
-        return None
-    points, noise = dependence.rows.points, fit.posterior.noise
-    tests: list[tuple[float, float, int, tuple[int, float, float]]] = []
+def with_next_slope(fit: Fit, dependence: Dependence, axes: Sequence[Axis]) -> Dependence | None:
+    """The dependence with the slopes that the score test supports most, if it supports any."""
+    points, groupings, tests = dependence.rows.points, list(dependence.groupings), []
     scores, weights = (
-        part[: constants.TEACHING_CLASSES] for part in _whole_scores(fit, dependence.rows)
+        own[: constants.TEACHING_CLASSES] for own in _whole_scores(fit, dependence.rows)
     )
-    for j in (axis.column for axis in axes):
-        centre, scale = float(np.nanmean(points[:, j])), float(np.nanstd(points[:, j])) or 1.0
-        x = np.nan_to_num((points[:, j] - centre) / scale)
-        for k in (k for k in open_groupings if j not in dependence.groupings[k].slopes):
-            group = points[:, dependence.groupings[k].column]
-            known = ~np.isnan(group)
-            for own, W in zip(scores[:, known], weights[:, known], strict=True):
-                found = slope_test(group[known].astype(np.intp), x[known], own / np.sqrt(noise), W)
-                tests.append((*found, k, (j, centre, scale)))
+    scores, filled = (
+        scores / np.sqrt(fit.posterior.noise),
+        len(dependence.eliminations[0].inverse.dense),
+    )
+    for axis, (k, g), count in product(axes, enumerate(groupings), (1, 2)):
+        wider = _with_next_terms(g, axis, points[:, axis.column], 1.0, count)
+        if wider is None or len(wider.slopes) > constants.MOST_SLOPES or wider.size >= len(points):
+            continue
+        # A group's own curve would undo a shape, and under a link so would the mean over its lines.
+        if axis.column in fit.setup.specification.shapes and (
+            wider.degrees[-1] > 1 or not fit.setup.likelihood.link.is_identity
+        ):
+            continue
+        if not filled or filled + (k > 0) * (wider.size - g.size) <= _MOST_FILLED:
+            tests.append((*_test(points, g, wider, scores, weights), k, axis.column, count, axis))
+    tests = [test for test in tests if test[1]]
     if not tests or min(tests)[0] * len(tests) > constants.SLOPE_LEVEL:
         return None
-    _, variance, k, slope = min(tests)
-    return _with_slope(dependence, k, slope, variance)
+    _, variance, k, j, count, axis = min(tests)
+    groupings[k] = (
+        _with_next_terms(groupings[k], axis, points[:, j], max(variance, 0.01), count)
+        or groupings[k]
+    )
+    return dependence.with_groupings(groupings)
 
-# %% ../../nbs/smooth/dependence_search.ipynb #50731c2e
-def with_serial_noise(
+# %% ../../nbs/smooth/dependence_search.ipynb #aaee7ad3
+def likeliest_timeline(
     fit: Fit, dependence: Dependence, timelines: Sequence[Timeline], is_stated: bool
-) -> Dependence | None:
-    """The dependence on the timeline along which the residuals are most correlated, if they are."""
+) -> Timeline | None:
+    """The timeline along which the residuals are most correlated, if they are at all."""
     effects = len(dependence.effects)
     if effects > _MOST_FILLED and not is_stated:  # Whitening across groups joins them.
         timelines = [time for time in timelines if time.series == dependence.groupings[0].column]
     if not timelines:
         return None
     scores, weights = _whole_scores(fit, dependence.rows)
-    residuals, most, best = scores / np.sqrt(weights), constants.SERIAL_Z, None
-    # Every fitted effect pulls the residuals' correlation down by about one part in n.
-    pull = min((fit.dof + effects) / scores.shape[1], 0.5)
-    for time in timelines:
-        correlation, pairs = lag_one(
-            residuals[:, time.order].ravel(), np.tile(time.steps, len(scores))
-        )
-        if (z := (correlation + pull / 2) * np.sqrt(pairs)) > most or is_stated:
-            rho = float(np.clip(correlation + 2 * pull, 0, 0.95))
-            most, best = z, replace(dependence, time=time, rho=rho)
-    return best
+    # Every fitted effect pulls the residuals' correlation down by about one part in n, and a
+    # curve may have absorbed as much again.
+    residuals, pull = scores / np.sqrt(weights), (2 * fit.dof + effects / 2) / scores.shape[1]
+    lags = [
+        lag_one(residuals[:, t.order].ravel(), np.tile(t.steps, len(scores))) for t in timelines
+    ]
+    z = [(correlation + pull) * np.sqrt(pairs) for correlation, pairs in lags]
+    return timelines[int(np.argmax(z))] if is_stated or max(z) > constants.SERIAL_Z else None
 
 
+def first_serial_fit(setup: Setup, dependence: Dependence, time: Timeline) -> Fit:
+    """A first fit with serial noise. It has a nugget if rows share a time, or if that pays."""
+    has_ties = bool((time.steps == 0).any())
+    serial = replace(dependence, time=time, rho=0.6, nugget=constants.NUGGETS[0] * has_ties)
+    best = plain = first_fit(setup._replace(dependence=serial))
+    for nugget in constants.NUGGETS[1:]:
+        assert best.setup.dependence is not None
+        start = best.on(dependence=replace(best.setup.dependence, nugget=nugget))
+        trial = fit_terms(start.setup, best.blocks, constants.FIRST_TOLERANCE, best)
+        if not laplace_cost(trial) < laplace_cost(best):
+            break
+        best = trial
+    return best if has_ties or laplace_cost(best) + 1 < laplace_cost(plain) else plain
+
+# %% ../../nbs/smooth/dependence_search.ipynb #33343cb4
 def _innovations(fit: Fit, dependence: Dependence, time: Timeline) -> tuple[Array, Array]:
     """A serial fit's Pearson residuals before and after whitening, one predictor after another."""
     scores, weights = _whole_scores(fit, dependence.rows)
     residuals = (scores / np.sqrt(weights))[:, time.order]
-    return residuals.ravel(), whiten(
-        residuals, lag_correlations(dependence.rho, time.steps)
-    ).ravel()
+    return residuals.ravel(), (dependence.whitening @ residuals.T).T.ravel()
 
 
 def looks_like_noise(fit: Fit, dependence: Dependence, time: Timeline) -> bool:
@@ -132,7 +182,9 @@ def looks_like_noise(fit: Fit, dependence: Dependence, time: Timeline) -> bool:
     if squares[-1 - len(squares) // 100 :].sum() > constants.JUMP_SHARE * squares.sum():
         return False
     steps = np.resize(time.steps, len(sizes))
-    lags = [lag_one(values, steps) for values in (innovations, sizes - sizes.mean())]
+    # The size of a discrete innovation says mostly which value came before it.
+    checked = (innovations, sizes - sizes.mean())[: 1 + fit.setup.likelihood.link.is_identity]
+    lags = [lag_one(values, steps) for values in checked]
     is_white = all(abs(r) < max(3 / np.sqrt(pairs + 1), constants.NOT_WHITE) for r, pairs in lags)
     return time.is_clock or time.series is not None or bool(dependence.groupings) or is_white
 
@@ -143,10 +195,10 @@ def serial_gain(fit: Fit) -> float:
         return 0.0
     residuals, innovations = _innovations(fit, dependence, time)
     ratio = (residuals @ residuals + 1e-300) / (innovations @ innovations + 1e-300)
-    cost = whitening_cost(lag_correlations(dependence.rho, time.steps))
+    cost = whitening_cost(dependence.whitening)
     return float(fit.setup.data.size * np.log(ratio) / 2 - cost)
 
-# %% ../../nbs/smooth/dependence_search.ipynb #56791384
+# %% ../../nbs/smooth/dependence_search.ipynb #3accc610
 class Members(NamedTuple):
     """The average that predicts, and any other from which effects are to be estimated."""
 
@@ -154,10 +206,13 @@ class Members(NamedTuple):
     estimating: Sequence[Member] = ()
 
 
-def _is_stochastic_trend(rho: float, time: Timeline) -> bool:
-    """Whether serial noise is so persistent that each series holds only a few independent rows."""
-    length = len(time.steps) / np.isinf(time.steps).sum()
-    return bool(length * (1 - rho) / (1 + rho) < constants.FEW_EFFECTIVE_ROWS)
+def _effective_rows(fit: Fit) -> tuple[float, float]:
+    """How many independent rows a serial fit's rows are worth: as a share, and in each series."""
+    dependence = fit.setup.dependence
+    assert dependence is not None and dependence.time is not None
+    steps = dependence.time.steps
+    effective = float(np.sum((dependence.whitening @ np.ones(len(steps))) ** 2))
+    return effective / len(steps), effective / np.isinf(steps).sum()
 
 
 def fit_smooth(
@@ -168,44 +223,53 @@ def fit_smooth(
     dependence: Dependence | None = None,
     timelines: Sequence[Timeline] = (),
     states_time: bool = False,
+    slopes: Sequence[int] | None = None,
 ) -> Members:
     """The members of the average, the largest share first.
 
     `space_of(style)` tabulates a style at the points of `data`. With a `dependence`, those are its
-    sampled rows, and noise may be serial along one of the `timelines`.
+    sampled rows, and noise may be serial along one of the `timelines`. `slopes` are the columns
+    whose effects are stated to vary by group.
     """
     space, sample = space_of(STYLES[0]), replace(data, total=None, size=float(data.weights.sum()))
     setup = Setup(space, specification, likelihood, sample, space.prior.centre)
     if dependence is None:
         return Members(fit_members(first_fit(setup), data, space_of))
-    whole = replace(data, total=None)
-    first = first_fit(
-        setup._replace(data=whole, dependence=dependence) if dependence.groupings else setup
-    )
+    whole = setup._replace(data=replace(data, total=None))
+    axes = [a for a in space.axes if a.phase is None and (slopes is None or a.column in slopes)]
+    dependence = with_stated_slopes(dependence, axes) if slopes else dependence
+    first = first_fit(whole._replace(dependence=dependence) if dependence.groupings else setup)
     while first.setup.dependence is not None:
-        dependence, data = first.setup.dependence, whole
-        if (wider := with_next_slope(first, dependence)) is None:
+        dependence, data = first.setup.dependence, whole.data
+        if (wider := with_next_slope(first, dependence, axes)) is None:
             break
-        first = fit_terms(
-            first.on(dependence=wider).setup, first.blocks, constants.FIRST_TOLERANCE, first
-        )
-    serial = with_serial_noise(first, dependence, timelines, states_time)
-    if serial is None:
+        start = first.on(dependence=wider).setup
+        first = fit_terms(start, first.blocks, constants.FIRST_TOLERANCE, first)
+    time = likeliest_timeline(first, dependence, timelines, states_time)
+    serial = None if time is None else first_serial_fit(whole, dependence, time)
+    if (
+        time is None
+        or serial is None
+        or not states_time
+        and _effective_rows(serial)[0] > constants.HARMLESS[0]
+    ):
         return Members(fit_members(first, data, space_of))
-    # The first fit may have taken serial noise for signal, so this one starts afresh.
-    correlated = fit_members(
-        first_fit(setup._replace(data=whole, dependence=serial)), whole, space_of
-    )
+    correlated = fit_members(serial, whole.data, space_of)
     if states_time:
         return Members(correlated)
     # What looks like serial noise may be a wave that another basis would fit in a few terms.
     independent = fit_members(first, data, space_of, every_style=not dependence.groupings)
     leader = correlated[0].fit
-    assert leader.setup.dependence is not None and serial.time is not None
-    is_better = laplace_cost(leader) + 1 < laplace_cost(independent[0].fit)  # 1 pays for rho
-    if not (is_better and looks_like_noise(leader, leader.setup.dependence, serial.time)):
+    assert leader.setup.dependence is not None
+    gain = laplace_cost(independent[0].fit) - laplace_cost(leader)
+    share, in_each = _effective_rows(leader)
+    if (
+        gain < -constants.DOUBT
+        or share > constants.HARMLESS[int(gain < 1)]
+        or not looks_like_noise(leader, leader.setup.dependence, time)
+    ):
         return Members(independent)
-    is_trend = _is_stochastic_trend(leader.setup.dependence.rho, serial.time)
-    if is_trend and not (dependence.groupings or specification.shapes):
+    is_trend = in_each < constants.FEW_EFFECTIVE_ROWS and not dependence.groupings
+    if (gain < 1 or is_trend) and not specification.shapes:  # 1 pays for rho.
         return Members(independent, correlated)
     return Members(correlated)

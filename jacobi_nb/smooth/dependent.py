@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
@@ -22,7 +21,7 @@ from .equations import Data, Step, Working, parameter_columns
 from .expectation_propagation import tilted_rule, tilted_sites
 from .likelihoods.base import Likelihood
 from .random_effects import Elimination, Grouping, group_design
-from .serial import lag_correlations, time_steps, whiten
+from .serial import MOST_LAGS, time_steps, whitening_matrix
 from ..tensor import Expansion, design_matrix
 
 # %% auto #0
@@ -54,7 +53,7 @@ class Dependence:
     """How the `rows` of a table depend on each other. Those numbered `sampled` are its sample.
 
     - `groupings`, `Z`: the random effects, the finest grouping first.
-    - `time`, `rho`: if there is serial noise, its timeline and its correlation over a typical step.
+    - `time`, `rho`, `nugget`: the timeline of any serial noise, and its `whitening_matrix`.
     - `effects`: the predicted random effects, with a column for each of several predictors.
     - `eliminations`, `sites`: those of the last step. Each predictor has an elimination.
     """
@@ -65,6 +64,7 @@ class Dependence:
     Z: Matrix = None
     time: Timeline | None = None
     rho: float = 0.0
+    nugget: float = 0.0
     effects: Array = field(default_factory=lambda: np.empty(0))
     eliminations: Sequence[Elimination] = ()
     sites: Working | None = None
@@ -78,6 +78,11 @@ class Dependence:
     def random_part(self) -> Array:
         """What the random effects add to the predictors of every row."""
         return np.asarray(self.Z @ self.effects) if self.effects.size else np.zeros(1)
+
+    @cached_property
+    def whitening(self) -> Matrix:
+        """The matrix that whitens the rows in the order of time; None without serial noise."""
+        return self.time and whitening_matrix(self.time.steps, self.rho, self.nugget)
 
     def propagates(self, likelihood: Likelihood) -> bool:
         """Whether the working response comes from expectation propagation: if y is discrete."""
@@ -105,11 +110,9 @@ class Dependence:
         """The sample's scores, given the serial noise: the whitening, and then its transpose."""
         if self.time is None or not self.is_whole:
             return scores
-        order, root = self.time.order, np.sqrt(information).T
-        phi = lag_correlations(self.rho, self.time.steps)
-        white = whiten((scores.T / root)[..., order], phi) / np.sqrt(1 - phi**2)
-        white[..., :-1] -= (phi * white)[..., 1:]
-        return np.asarray((root * white[..., np.argsort(order)]).T)
+        order, root = self.time.order, np.sqrt(information)
+        pulls = self.whitening.T @ (self.whitening @ (scores / root)[order])
+        return np.asarray(root * pulls[np.argsort(order)])
 
 # %% ../../nbs/smooth/dependent.ipynb #9c733eb2
 def working_responses(
@@ -160,41 +163,46 @@ class WeightedRows:
     def _roots(self) -> Array:
         return np.sqrt(self.working.information * self.dependence.rows.weights)
 
-    def _blocks(self) -> Iterator[tuple[slice, Array]]:
-        """Blocks of A', each beginning with the row before its own, which whitening needs."""
+    def _blocks(self) -> Iterator[tuple[slice, slice, Array]]:
+        """Some rows; those with the rows before, which whitening needs; and A at the latter."""
         time, n = self.dependence.time, len(self._roots)
         order = time.order if time else np.arange(n)
         # Each block adds to all of Z'A, so smaller blocks would make the cost quadratic.
         effects = sum(g.size for g in self.dependence.groupings)
         for part in row_blocks(n, max(_BLOCK_NUMBERS // self.n_terms, effects // 2)):
-            rows = order[np.arange(part.start - 1, part.stop)]
-            block = np.vstack([self.terms(rows), self.working.response[rows].T])
-            block *= self._roots[rows]
-            yield part, block
+            reach = slice(max(part.start - MOST_LAGS * bool(time), 0), part.stop)
+            rows = order[reach]
+            block = np.empty((len(rows), self.n_terms + self.working.response.shape[1]))
+            block[:, : self.n_terms], block[:, self.n_terms :] = (
+                self.terms(rows).T,
+                self.working.response[rows],
+            )
+            block *= self._roots[rows, None]
+            yield part, reach, block
 
     @cached_property
-    def _kept_blocks(self) -> list[tuple[slice, Array]]:
+    def _kept_blocks(self) -> list[tuple[slice, slice, Array]]:
         return list(self._blocks())
 
-    def _whitened_design(self, phi: Array | None) -> Matrix:
+    def _whitened_design(self, whitening: Matrix) -> Matrix:
         Z, time = self.dependence.Z.copy(), self.dependence.time
         Z.data *= self._roots.repeat(np.diff(Z.indptr))
-        if phi is None or time is None:
-            return Z
-        scale = 1 / np.sqrt(1 - phi**2)
-        return sparse.diags([scale, -(phi * scale)[1:]], [0, -1], format="csr") @ Z[time.order]
+        return Z if time is None else whitening @ Z[time.order]
 
-    def sums(self, phi: Array | None) -> Sums:
-        """The sums after whitening, if the rows have the lag correlations `phi`."""
-        p, Z = self.n_terms, self._whitened_design(phi) if self.dependence.groupings else None
+    def sums(self, whitening: Matrix) -> Sums:
+        """The sums after any `whitening`."""
+        p, n = self.n_terms, len(self._roots)
+        Z = self._whitened_design(whitening) if self.dependence.groupings else None
         width, size = p + self.working.response.shape[1], 0 if Z is None else Z.shape[1]
         AA, ZA = np.zeros((width, width)), np.zeros((size, width))
-        is_kept = phi is not None and len(phi) * width <= _KEPT_NUMBERS
-        for part, block in self._kept_blocks if is_kept else self._blocks():
-            white = (block if phi is None else whiten(block, np.append(0, phi[part])))[:, 1:]
-            AA += white @ white.T
+        is_kept = whitening is not None and n * width <= _KEPT_NUMBERS
+        for part, reach, block in self._kept_blocks if is_kept else self._blocks():
+            is_all = part.stop - part.start == n  # Slicing a sparse matrix copies it.
+            if whitening is not None:
+                block = (whitening if is_all else whitening[part, reach]) @ block
+            AA += block.T @ block
             if Z is not None:
-                ZA += Z[part].T @ white.T
+                ZA += (Z if is_all else Z[part]).T @ block
         equations = NormalEquations(AA[:p, :p], AA[:p, p:], AA[p:, p:] + self.working.remainder)
         if Z is None:
             return Sums(equations)
@@ -204,8 +212,8 @@ class WeightedRows:
 # %% ../../nbs/smooth/dependent.ipynb #5423f4fc
 def accumulate_dependent(
     dependence: Dependence, step: Step, table: Array, noise: float
-) -> tuple[Callable[[Array | None], list[Sums]], Working]:
-    """A function from lag correlations to each predictor's sums; and the sites that they use.
+) -> tuple[Callable[[Matrix], list[Sums]], Working]:
+    """A function from a whitening to each predictor's sums; and the sites that they use.
 
     `table` holds the terms at the sampled rows, and `noise` is the dispersion as last learnt.
     """
@@ -224,4 +232,4 @@ def accumulate_dependent(
         series = Expansion(step.bases, step.indices, step.coef)(points[:, step.sources])
     each = working_responses(dependence, step, series + dependence.random_part, noise)
     weighted = [WeightedRows(dependence, terms, len(table), working) for working in each]
-    return lambda phi: [rows.sums(phi) for rows in weighted], each[0]
+    return lambda whitening: [rows.sums(whitening) for rows in weighted], each[0]

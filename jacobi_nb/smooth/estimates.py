@@ -29,7 +29,6 @@ from .pirls import Fit, terms_prior
 from .prior_search import FLAT
 from .questions import Equations, FixedEstimates
 from .random_effects import slices
-from .serial import lag_correlations
 from .spaces import FIRST_ORDER, MISSING, TermSpace
 from .variance_search import Reduced, reduce_sums
 from ..tensor import Expansion, design_blocks, design_matrix
@@ -166,14 +165,13 @@ def _sums(
 
     Beside them is the information on any parameters of the likelihood.
     """
-    phi, points = None, rows.rows.points
+    points = rows.rows.points
     if time := rows.time:
         own = timeline(np.where(kept[:, None], points, np.nan), time.column, time.series)
-        rows = replace(rows, time=own)
-        phi = lag_correlations(rows.rho, own.steps * own.typical / time.typical)
+        rows = replace(rows, time=own._replace(steps=own.steps * own.typical / time.typical))
     working = working._replace(information=working.information * kept * factor)
     weighted = WeightedRows(rows, terms, len(terms(np.arange(1))), working)
-    sums = weighted.sums(phi)
+    sums = weighted.sums(rows.whitening)
     return reduce_sums(sums, rows.groupings), sums.equations.squares[1:, 1:]
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd

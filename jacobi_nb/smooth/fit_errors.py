@@ -170,10 +170,10 @@ class FitErrors:
         )
         if (dependence := leader.setup.dependence) is None:
             return noise
-        effective = (
-            leader.setup.data.size * (1 - dependence.rho) / (1 + dependence.rho) - leader.dof
-        )
-        dof = min(noise.dof, max(effective / 2, 2.0)) if dependence.time else noise.dof
+        dof = noise.dof
+        if dependence.time:  # The limits rest on the correlation, which few independent rows tell.
+            effective = np.sum((dependence.whitening @ np.ones(len(dependence.time.steps))) ** 2)
+            dof = min(dof, max((effective - leader.dof) / 2, 2.0))
         return noise._replace(loads=np.full(len(self.eta), leader.posterior.noise), dof=dof)
 
     def root(self, output: int, roots: Sequence[Array], term_dofs: Sequence[Array]) -> Array:

@@ -57,7 +57,8 @@ class GroupEffects(NamedTuple):
         for g, part in zip(self.groupings, slices(self.groupings), strict=True):
             own = np.vstack([self.effects[part].reshape(g.n_groups, -1), np.zeros(len(g.factor))])
             group = np.nan_to_num(points[:, g.column], nan=-1).astype(np.intp)
-            slopes[:, g.slopes] += own[group, 1:] / g.scales * ~np.isnan(points[:, g.slopes])
+            each = own[group] * g.covariates(points, slope=True)
+            np.add.at(slopes.T, g.slopes, each.T[1:])
         return slopes
 
 # %% ../../nbs/smooth/group_predictions.ipynb #6d85cd0f

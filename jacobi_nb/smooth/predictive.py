@@ -95,5 +95,7 @@ def distribution_of_y(errors: FitErrors, reference: Parametric | Normal) -> Pred
         predictive = learn_centiles(reference, rows, labels, terms)
     if setup.dependence is None or (time := setup.dependence.time) is None:
         return predictive
-    serial = SerialNoise(time.column, time.series, float(setup.dependence.rho), time.typical)
+    serial = SerialNoise(
+        time.column, time.series, float(setup.dependence.rho), time.typical, setup.dependence.nugget
+    )
     return replace(predictive, serial=serial)

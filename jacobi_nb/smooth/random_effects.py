@@ -30,8 +30,10 @@ __all__ = ['Grouping', 'group_design', 'slices', 'Elimination', 'eliminate', 'ef
 class Grouping(NamedTuple):
     """A `column` of group numbers, and the law of each group's intercept and slopes.
 
-    There is a slope in each of the columns `slopes`, less its `centres` and over its `scales`. A
-    group's q effects are `factor` times q independent draws with the variance of the noise.
+    Slope k is in the column `slopes[k]`. It multiplies the Hermite polynomial of `degrees[k]` in
+    that column, less `centres[k]` and over `scales[k]`. Degree 0 stands for the indicator of the
+    label `centres[k]`, less its share `scales[k]`. A group's q effects are `factor` times q
+    independent draws with the variance of the noise.
     """
 
     column: int
@@ -40,16 +42,34 @@ class Grouping(NamedTuple):
     centres: Array = np.empty(0)
     scales: Array = np.empty(0)
     factor: Array = np.ones((1, 1))
+    degrees: IntArray = np.empty(0, np.intp)
 
     @property
     def size(self) -> int:
         """The number of effects in all."""
         return self.n_groups * len(self.factor)
 
-    def covariates(self, points: Array) -> Array:
-        """What the q effects multiply at (n, d) points. A missing value counts as the centre."""
-        scaled = np.nan_to_num((points[:, self.slopes] - self.centres) / self.scales)
-        return np.column_stack([np.ones(len(points)), scaled])
+    def covariates(self, points: Array, slope: bool = False) -> Array:
+        """What the q effects multiply at (n, d) points, or its derivative; 0 where missing."""
+        u = points[:, self.slopes]
+        z = (u - self.centres) / self.scales
+        near = z.clip(-3, 3)  # A group's own curve is not continued far beyond the rows.
+        if slope:
+            each = [
+                0 * z,
+                1 + 0 * z,
+                (near == z) * near * 2**0.5,
+                (near == z) * (near**2 - 1) * 1.5**0.5,
+            ]
+        else:
+            each = [
+                (u == self.centres) - self.scales + 0 * z,
+                z,
+                (near**2 - 1) / 2**0.5,
+                (near**3 - 3 * near) / 6**0.5,
+            ]
+        values = np.nan_to_num(np.choose(self.degrees, each)) / (self.scales if slope else 1)
+        return np.column_stack([np.full(len(points), float(not slope)), values])
 
     def design(self, points: Array) -> Matrix:
         """The sparse (n, size) matrix Z. A row whose group is NaN is empty."""
@@ -154,15 +174,28 @@ def update_variances(
     return updated, gain
 
 # %% ../../nbs/smooth/33_random_effects.ipynb #38e4f633
-def slope_test(group: IntArray, x: Array, scores: Array, weights: Array) -> tuple[float, float]:
-    """The p-value for a slope in `x` that differs between groups, and its variance by moments.
+def slope_test(
+    group: IntArray, known: Array, new: Array, scores: Array, weights: Array
+) -> tuple[float, float]:
+    """The p-value for effects of the (n, m) `new` covariates that differ between groups.
 
+    Their variance by moments comes with it. The groups have effects of the `known` ones already.
     `scores` are the residuals over their variances, and `weights` are 1 over those variances.
     """
-    x = x - (np.bincount(group, weights * x) / (np.bincount(group, weights) + 1e-300))[group]
-    sums, variances = np.bincount(group, x * scores), np.bincount(group, weights * x**2)
+    basis: list[tuple[Array, Array]] = []
+    for x in np.hstack([known, new]).T:  # Gram and Schmidt's method, in every group at once.
+        least = 1e-9 * np.bincount(group, weights * x**2)
+        for earlier, squares in basis:
+            x = (
+                x
+                - earlier * (np.bincount(group, weights * x * earlier) / (squares + 1e-300))[group]
+            )
+        x = x * (np.bincount(group, weights * x**2) > least)[group]
+        basis.append((x, np.bincount(group, weights * x**2)))
+    sums = np.concatenate([np.bincount(group, x * scores) for x, _ in basis[known.shape[1] :]])
+    variances = np.concatenate([squares for _, squares in basis[known.shape[1] :]])
     expected, spread = variances.sum(), variances @ variances
-    if expected <= 1e-12 * weights.sum():
+    if not expected:
         return 1.0, 0.0
     dof = expected**2 / spread
     return float(chdtrc(dof, dof * (sums @ sums) / expected)), (sums @ sums - expected) / spread

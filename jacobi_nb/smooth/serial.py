@@ -6,42 +6,54 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
 
 from ..core.arrays import Array, IntArray
 
 # %% auto #0
-__all__ = ['time_steps', 'lag_correlations', 'whiten', 'whitening_cost', 'lag_one', 'is_evenly_spaced']
+__all__ = ['MOST_LAGS', 'time_steps', 'whitening_matrix', 'whitening_cost', 'lag_one', 'is_evenly_spaced']
 
 # %% ../../nbs/smooth/34_serial.ipynb #f5069ff1
 def time_steps(time: Array, series: Array) -> tuple[IntArray, Array, float]:
     """The order of the rows by series and time, the step before each, and the typical step.
 
-    Steps are multiples of the typical one. They are infinite where there is nothing to follow: at
-    the start of a series, at a missing time, and between rows at one time.
+    Steps are multiples of the typical one. They are zero between rows at one time, and infinite
+    where there is nothing to follow: at the start of a series, and at a missing time.
     """
     order = np.lexsort([time, series])
     steps = np.diff(time[order], prepend=np.nan)
-    follows = (steps > 0) & (np.diff(series[order], prepend=np.nan) == 0)
-    typical = float(np.median(steps[follows])) if follows.any() else 1.0
+    follows = (steps >= 0) & (np.diff(series[order], prepend=np.nan) == 0)
+    typical = float(np.median(steps[moves])) if (moves := follows & (steps > 0)).any() else 1.0
     return order, np.where(follows, steps / typical, np.inf), typical
 
 # %% ../../nbs/smooth/34_serial.ipynb #fb6aba86
-def lag_correlations(rho: float, steps: Array) -> Array:
-    """Each row's correlation with the one before it, if that over a typical step is `rho`."""
-    return np.minimum(rho**steps, 0.9999)
+MOST_LAGS = 24
 
-# %% ../../nbs/smooth/34_serial.ipynb #77501f70
-def whiten(values: Array, phi: Array) -> Array:
-    """The standardised innovations along the last axis, whose lag correlations are `phi`."""
-    white = values.copy()
-    white[..., 1:] -= phi[1:] * values[..., :-1]
-    white /= np.sqrt(1 - phi**2)
-    return white
 
-# %% ../../nbs/smooth/34_serial.ipynb #48d58bb7
-def whitening_cost(phi: Array) -> float:
+def whitening_matrix(steps: Array, rho: float, nugget: float = 0.0) -> sparse.csr_matrix:
+    """The lower triangular matrix that turns rows at these `steps` into standardised innovations.
+
+    The share `nugget` of the noise is independent. The rest has the correlation `rho` over a step.
+    """
+    phi = np.minimum(rho**steps, 0.9999)
+    variances = (1 - nugget) * (1 - phi**2) + nugget * (1 + phi**2)
+    variances, gains = lapack.dpttrf(np.append(variances, 1), np.append(nugget * phi[1:], 0))[:2]
+    # Row i of each band is the weight of an earlier row in innovation i.
+    weight, bands = variances[:-1] ** -0.5, [np.zeros(len(phi))]
+    for lag in range(min(MOST_LAGS, len(phi))):
+        bands[-1] += weight
+        bands.append(-weight * np.roll(phi, lag))
+        weight = weight * np.roll(gains, lag + 1)
+        if np.abs(weight).max() < 1e-3:
+            break
+    bands = [band[lag:] for lag, band in enumerate(bands[: len(phi)])]
+    return sparse.diags(bands, -np.arange(len(bands)), format="csr")
+
+
+def whitening_cost(whitening: sparse.csr_matrix) -> float:
     """Half the log determinant of the correlation matrix."""
-    return float(np.log1p(-(phi**2)).sum() / 2)
+    return float(-np.log(whitening.diagonal()).sum())
 
 # %% ../../nbs/smooth/34_serial.ipynb #8674a80f
 def lag_one(residuals: Array, steps: Array) -> tuple[float, int]:
@@ -51,10 +63,6 @@ def lag_one(residuals: Array, steps: Array) -> tuple[float, int]:
     return float(2 * a @ b / (a @ a + b @ b + 1e-300)), len(later)
 
 # %% ../../nbs/smooth/34_serial.ipynb #b73b3bab
-def is_evenly_spaced(values: Array, n: float) -> bool:
-    """Whether sorted distinct `values`, from `n` rows, lie on a lattice that could be half full."""
-    steps = np.diff(values)
-    if len(steps) < 2 or values[-1] - values[0] > 2 * n * steps.min():
-        return False
-    multiples = steps / np.mean(steps[steps < 1.2 * steps.min()])
-    return bool(np.all(np.abs(multiples - multiples.round()) < 0.1))
+def is_evenly_spaced(values: Array) -> bool:
+    """Whether sorted distinct `values` keep apart, as ticks do and random numbers do not."""
+    return len(values) > 2 and bool(np.divide(*np.quantile(np.diff(values), [0.1, 0.5])) > 0.35)

@@ -14,6 +14,7 @@ import numpy as np
 from ..bayes.marginal_likelihood import Optimum, Posterior
 from ..core.arrays import Array
 from ..linalg.moments import NormalEquations
+from .block_cholesky import Matrix
 from .dependent import Dependence, Sums
 from jacobi_nb.smooth.random_effects import (
     Elimination,
@@ -22,7 +23,7 @@ from jacobi_nb.smooth.random_effects import (
     update_variances,
     variance_sums,
 )
-from .serial import lag_correlations, whitening_cost
+from .serial import whitening_cost
 
 # %% auto #0
 __all__ = ['Maximiser', 'Reduced', 'reduce_sums', 'Solution', 'free_share', 'learn_variances', 'solve_dependent']
@@ -130,18 +131,18 @@ def _search_rho(cost: Callable[[float], float], rho: float, n: int) -> None:
 
 # %% ../../nbs/smooth/variance_search.ipynb #fa6edc1e
 def solve_dependent(
-    sums: Callable[[Array | None], list[Sums]], dependence: Dependence, maximise: Maximiser
+    sums: Callable[[Matrix], list[Sums]], dependence: Dependence, maximise: Maximiser
 ) -> tuple[Solution, Dependence]:
     """The best solution over the serial correlations, and the variances that it has learnt."""
     time, groupings, tried = dependence.time, dependence.groupings, dict[float, Solution]()
 
     def cost(rho: float) -> float:
         nonlocal groupings
-        phi = None if time is None else lag_correlations(rho, time.steps)
-        found = learn_variances(sums(phi), groupings, maximise)
+        whitening = replace(dependence, rho=rho).whitening
+        found = learn_variances(sums(whitening), groupings, maximise)
         groupings = found.eliminations[0].groupings if groupings else ()
         total = found.optimum.cost + (
-            0.0 if phi is None else len(found.reduced) * whitening_cost(phi)
+            0.0 if time is None else len(found.reduced) * whitening_cost(whitening)
         )
         tried[rho] = found._replace(optimum=found.optimum._replace(cost=total))
         return total
