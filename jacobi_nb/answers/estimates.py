@@ -91,7 +91,12 @@ def _with_shape(estimate: Estimate, axes: Expansion, j: int, shapes: Sequence[st
     if root.diagonal().all():
         centre = solve_triangular(root, coef[own], lower=True)
         coef[own] = root @ project(centre, root, Cone(axes, j, shapes))
-    return estimate._replace(coef=coef)
+    error = replace(
+        estimate.error, root=np.column_stack([coef - estimate.coef, estimate.error.root])
+    )
+    return estimate._replace(
+        coef=coef, error=error, parameters=np.insert(estimate.parameters, 1, 0, 1)
+    )
 
 # %% ../../nbs/answers/estimates.ipynb #8c8a5b58
 _HERMITE_NODES = 20  # enough for random effects with a standard deviation of 3 on the link's scale
@@ -281,6 +286,8 @@ def p_values(model: Model, output: int) -> Callable[[list[int], bool], float]:
         # Terms that merge into one function share its one degree of freedom.
         shrinkage = np.maximum.reduceat(error.term_dof[merge.indices], merge.indptr[:-1])
         residual_dof = error.dof(merge.toarray()).min() if error.parts else error.residual_dof
-        return wald_test(merge @ coef, merge @ error.root, shrinkage, residual_dof)
+        return wald_test(
+            merge @ coef, merge @ error.root, shrinkage * (2 - shrinkage), residual_dof
+        )
 
     return p_value
