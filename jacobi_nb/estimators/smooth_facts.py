@@ -17,6 +17,7 @@ from ..inference.effects import wald_test
 from ..inputs.columns import Column, Columns
 from ..reporting.summary import Facts
 from ..smooth.assembly import Average
+from ..smooth.fit_errors import tuning_dof
 from ..smooth.likelihoods.classes import Bernoulli
 from ..smooth.likelihoods.normal import Gaussian
 from ..smooth.pirls import Fit
@@ -85,6 +86,7 @@ def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Fac
     fit, lines, held_out = average.leader, {}, "Leave-one-out"
     likelihood, dependence = fit.setup.likelihood, fit.setup.dependence
     extra_dof, rho = float(likelihood.n_parameters), np.nan
+    extra_dof += sum(share * tuning_dof(own) for own, share in average.members)
     if likelihood.parameter or not isinstance(likelihood, Gaussian | Bernoulli):
         lines["Family"] = ", ".join(filter(None, [likelihood.name, likelihood.parameter]))
     if dependence and dependence.groupings:

@@ -52,7 +52,7 @@ def _degrees(space: TermSpace, blocks: IntArray) -> Array:
 
 def reference_variances(space: TermSpace, blocks: IntArray) -> Array:
     """The reference prior variance of a term in each block."""
-    pair = 0.3 * min(1, 4 / space.prior.sizes[:, 1:].any(axis=1).sum().clip(1))
+    pair = min(1, 4 / space.prior.sizes[:, 1:].any(axis=1).sum().clip(1))
     by_order = pair ** (np.count_nonzero(blocks, axis=1) - 1.0)
     return np.asarray(
         by_order / _degrees(space, blocks) ** 2 / space.prior.count_terms(blocks) ** 0.5
@@ -159,7 +159,7 @@ def _sums(
     kept: Mask,
     terms: Callable[[IntArray], Array],
     working: Working,
-    factor: Array,
+    factor: Array | float,
 ) -> tuple[Reduced, Array]:
     """The equations of the `kept` rows, with each one's weight multiplied by a `factor`.
 
@@ -233,7 +233,7 @@ def _priors(fit: Fit, design: Design, means_of: IntArray, weight: float) -> dict
     is_main = np.pad(
         np.count_nonzero(blocks, axis=1)[owner] == 1, (0, len(means_of)), constant_values=True
     )
-    floor = reference * np.where(is_main, 1, 0.01) / max(weight / _FLOOR, reference @ is_main)
+    floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
     involves = (blocks[owner] > 0) @ (space.sources[:, None] == np.arange(space.sources.max() + 1))
     when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
     return {
@@ -283,17 +283,18 @@ def _equations(errors: FitErrors, design: Design, n_terms: int) -> list[Equation
     table, means_of = _unknowns(fit, design, rows, rows.rows.weights * kept)
     for k, working in enumerate(workings):
         weights = rows.rows.weights * working.information
-        ((gram, rhs, _), elimination, change), own = _sums(
-            rows, kept, table, working, np.ones(len(kept))
-        )
+        ((gram, rhs, _), elimination, change), own = _sums(rows, kept, table, working, 1.0)
         following = (change, np.linalg.cholesky(np.linalg.inv(own))) if len(own) else None
         rhs, weight, excess, dispersion = rhs[:, 0], float(weights @ kept), None, noise.typical
         share = weight / weights.sum() if not kept.all() else 1.0
-        if np.ptp(noise.loads) > 1e-12 * dispersion and len(noise.loads) == len(kept):
-            excess = (
-                _sums(rows, kept, table, working, noise.loads / dispersion)[0].equations.gram - gram
-            )
-        if share < 1 and np.isfinite(noise.dof) and (squares := weights * residuals**2).any():
+        loads = noise.loads / dispersion if dispersion and len(noise.loads) == len(kept) else 1.0
+        if np.ptp(loads) > 1e-12:
+            excess = _sums(rows, kept, table, working, loads)[0].equations.gram - gram
+        if (
+            share < 1
+            and np.isfinite(noise.dof)
+            and (squares := weights * residuals**2 / loads).any()
+        ):
             dispersion *= squares[kept].mean() / squares.mean()
         if not (errors.sample.complete or fit.setup.dependence or len(workings) > 1):
             more, right, carry, ratio = _from_whole_table(

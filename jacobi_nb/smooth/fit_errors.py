@@ -38,7 +38,7 @@ from .uncertainty import RowNoise, fit_statistics, row_noise
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['HeldOutRows', 'FitErrors']
+__all__ = ['tuning_dof', 'HeldOutRows', 'FitErrors']
 
 # %% ../../nbs/smooth/fit_errors.ipynb #4e94b81d
 def _tuning_roots(fit: Fit) -> list[Array]:
@@ -47,6 +47,15 @@ def _tuning_roots(fit: Fit) -> list[Array]:
         return [root[:, :0] for root in fit.roots]
     prior = repeated_prior(fit.hyperprior, len(fit.roots))
     return fit.by_predictor([tuning_root(prior, fit.optimum.theta, fit.posterior)])
+
+
+def tuning_dof(fit: Fit) -> float:
+    """The degrees of freedom spent on learning the prior, and so on choosing the terms."""
+    if len(fit.optimum.state) > 1:
+        return 0.0
+    prior = repeated_prior(fit.hyperprior, len(fit.roots))
+    root = tuning_root(prior, fit.optimum.theta, fit.posterior)[1:]
+    return float(np.sum(root * (fit.posterior.problem.gram @ root)))
 
 # %% ../../nbs/smooth/fit_errors.ipynb #610ce367
 def _loadings(average: Average, output: int, root: Array) -> Iterator[tuple[Elimination, Array]]:
