@@ -60,6 +60,8 @@ bench: .venv-bench/installed
 
 accuracy: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.accuracy --sets development held-out
+	.venv-bench/bin/python -m benchmarks.random_tables --sets development held-out
+	.venv-bench/bin/python -m benchmarks.steps
 
 options: .venv-bench/installed
 	for name in families centiles survival shapes dependence forecasts; do \

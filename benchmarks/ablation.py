@@ -39,6 +39,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "winsorising": {"HEAVY_TAILS": np.inf},
     "parsimony": {"PARSIMONY": 1.0},
     "the handicap on interactions": {"HANDICAP": 0.0},
+    "the restart in a small table": {"FEW_CELLS": 0},
     "the restart on a conflict": {"CONFLICT": np.inf},
     "screening of higher interactions": {"LATTICE_TERMS": 0},
     "the starts for slopes": {"SLOPE_STARTS": (0.0,)},
@@ -89,16 +90,20 @@ def hard_cases() -> dict[str, list[Split]]:
         "near copies": [_known(X[:, :1] + [0, 0.001] * X[:, 1:2], X[:, 1], 0.1)],
         "fast wave": [_known(X[:, :1], np.sin(150 * X[:, 0]), 0.1)],
         "pure interaction": [_known(X, np.sin(2 * np.pi * X).prod(axis=1), 0.1)],
+        "step": [_known(X, np.sin(3 * X[:, 0]) + (X[:, 1] > 0.4), 0.1)],
+        "peak in few rows": [
+            _known(x, 2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5) for x in X.T[:, :60, None]
+        ],
         "chirp on a grid": [_known(grid[:, None], chirp, 0.03)],
     }
 
 
 def case_sets() -> dict[str, dict[str, list[Split]]]:
-    """The splits of each development case of up to 10,000 rows, by kind."""
+    """Two splits of each development case of up to 2,000 rows, by kind."""
     sets: dict[str, dict[str, list[Split]]] = {"tables": {}, "surfaces": {}, "hard": hard_cases()}
     for case in cases_development.CASES:
-        splits = list(case.splits())
-        if len(splits[0].y) <= 10_000:
+        splits = list(case.splits())[:2]
+        if len(splits[0].y) <= 2_000:
             sets["surfaces" if case.kind == "surface" else "tables"][case.name] = splits
     return sets
 

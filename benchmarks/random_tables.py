@@ -181,8 +181,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if pd.isna(results.loc[name].get("variance")):
                 scores |= score_peers(folds)
             results.loc[name, list(scores)] = list(scores.values())
-    if options.first is None:
-        results.to_csv(RESULTS, float_format="%.5g", lineterminator="\n")
+            if options.first is None:  # after each table, so that a run can be cut short
+                results.to_csv(RESULTS, float_format="%.5g", lineterminator="\n")
     results = results.loc[chosen]
     print(ratios(results).nlargest(10).round(2).to_string(), end="\n\n")
     print(summarise(results).round(3).to_string())

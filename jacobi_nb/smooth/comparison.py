@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..inference.links import Log
 from . import constants
 from .pirls import Fit, fit_terms
 
@@ -51,13 +52,13 @@ def laplace_cost(fit: Fit) -> float:
 
 # %% ../../nbs/smooth/comparison.ipynb #744c9e44
 def stray_variance(fit: Fit) -> float:
-    """The variance of the interactions at a stray row, over that of a typical row's noise."""
+    """The variance of the interactions at a stray row, on the scale of the link."""
     is_product = np.count_nonzero(fit.indices, axis=1) > 1
     squares, weights = np.ones(is_product.sum()), fit.setup.data.weights
     for table, k in zip(fit.setup.space.tables, fit.indices[is_product].T, strict=True):
         squares *= (table[: k.max(initial=0) + 1] ** 2 @ weights)[k] / weights.sum()
     variances = np.mean([np.sum(root[is_product] ** 2, axis=1) for root in fit.roots], axis=0)
-    return float(variances @ squares * fit.posterior.problem.weight / fit.setup.data.size)
+    return float(variances @ squares * fit.posterior.noise)
 
 # %% ../../nbs/smooth/comparison.ipynb #5cfa6707
 _Answer = TypeVar("_Answer")
@@ -93,7 +94,10 @@ def held_out_loss(fit: Fit) -> float:
         alone = fit_terms(setup, fit.blocks, np.inf, fit)
         flattery = max(held_out_loss(alone) - laplace_cost(alone), 0)
         return laplace_cost(fit) * n / data.size + flattery
-    eta, stray = fit.held_out(), constants.STRAY_ROWS * stray_variance(fit) * fit.posterior.noise
+    eta, stray = fit.held_out(), stray_variance(fit)
+    if isinstance(likelihood.link, Log):  # An error in the logarithm multiplies the mean.
+        stray = 2 * np.expm1(min(stray / 2, 200))
+    stray *= constants.STRAY_ROWS * problem.weight / data.size
     if _has_own_zero(fit):
         loss = stray / fit.posterior.noise / 2 - likelihood.log_likelihood(
             data.y, eta, data.weights
