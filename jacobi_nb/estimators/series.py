@@ -58,7 +58,7 @@ def fitted_model(estimator: SeriesModel) -> Model:
 
 
 def method(
-    answer: Callable[Concatenate[Model, _Arguments], _Answer],
+    answer: Callable[Concatenate[Any, _Arguments], _Answer],
 ) -> Callable[Concatenate[Any, _Arguments], _Answer]:
     """A function of a `Model`, as a method of the estimator that holds it."""
 

@@ -118,7 +118,6 @@ class SmoothSurvival(SmoothModel):
     and with `by` the name of time it is a curve.
     """
 
-    slopes = "auto"
     time, _weighting = None, "relative"  # The pieces are no series, and their weights no counts.
     _model: survival.SurvivalModel
 
@@ -130,6 +129,7 @@ class SmoothSurvival(SmoothModel):
         max_interaction: int | None = None,
         shape: Any = None,
         groups: Any = None,
+        slopes: Any = "auto",
         periodic: Any = None,
         categorical: Any = None,
         weighting: str = "auto",
@@ -142,6 +142,7 @@ class SmoothSurvival(SmoothModel):
         self.max_interaction = max_interaction
         self.shape = shape
         self.groups = groups
+        self.slopes = slopes
         self.periodic = periodic
         self.categorical = categorical
         self.weighting = weighting
@@ -149,7 +150,7 @@ class SmoothSurvival(SmoothModel):
         self.extrapolation = extrapolation
         self.progress = progress
 
-    summary = method(survival.summary)  # type: ignore[assignment]
+    summary = method(survival.summary)  # type: ignore[arg-type]
     predict = method(survival.predict)
     predict_survival = method(survival.predict_survival)
     predict_interval = method(survival.predict_interval)
