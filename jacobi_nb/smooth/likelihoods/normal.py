@@ -53,9 +53,11 @@ class Student(Likelihood):
     def for_data(
         self, y: Array, weights: Array, unit: float = 1.0, copies: Array | float = 1.0
     ) -> Self:
-        low, high = (weighted_quantile(y, weights, level) for level in (0.01, 0.99))
+        low, lower, upper, high = (
+            weighted_quantile(y, weights, q) for q in (0.01, 0.25, 0.75, 0.99)
+        )
         scale = max(float(high - low or np.ptp(y)) / 3, 1e-140)
-        return replace(self, scale=scale, least=1e-5 * scale)
+        return replace(self, scale=scale, least=1e-5 * (upper - lower or scale))
 
     @property
     def parameter(self) -> str:
