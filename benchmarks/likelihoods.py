@@ -114,7 +114,9 @@ def unstated(kind: str, X: pd.DataFrame, y: Array) -> dict[str, float]:
     seconds = time.process_time() - start
     ours = getattr(model, "predict_proba", model.predict)(X[test])
     ours = ours / X["trials"][test].to_numpy() if "trials" in X else ours
-    columns, _ = complete(X.drop(columns="trials", errors="ignore"), X[:0])
+    columns = X.drop(columns="trials", errors="ignore")
+    columns = columns.astype(dict.fromkeys(columns.select_dtypes(exclude="number"), "category"))
+    columns, _ = complete(columns, columns[:0])
     labels = {name: "g" + columns[name].astype(str) for name in columns.select_dtypes("category")}
     table = columns.assign(**labels, trials=X.get("trials", 1))
     answer = ask_r(

@@ -35,11 +35,11 @@ def test_name_has_an_entry_and_an_example(name):
     assert any(re.search(rf"\b{name}\b", example) for example in examples)
 
 
-def test_readme_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
-    names = {}
-    exec(example, names)
-    assert names["model"].score(names["X"], names["y"]) > 0.9
+def test_readme_example_prints_what_the_readme_shows(capsys):
+    blocks = r"```python\n(.*?)```\s+```text\n(.*?)```"
+    [(example, shown)] = re.findall(blocks, (ROOT / "README.md").read_text("utf-8"), re.S)
+    exec(example, {})
+    assert capsys.readouterr().out.split() == shown.split()
 
 
 @pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])

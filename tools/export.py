@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import re
 import sys
@@ -13,7 +14,7 @@ from nbdev.clean import nbdev_clean
 from nbdev.doclinks import nbdev_export
 
 from tools.contents import update_syllabus
-from tools.notebooks import NOTEBOOKS, ROOT
+from tools.notebooks import NOTEBOOKS, ROOT, read
 from tools.references import BadReference, resolve
 
 
@@ -36,10 +37,22 @@ def regenerating(package: Path) -> Iterator[None]:
             os.utime(path, ns=(before[path][1].st_atime_ns, before[path][1].st_mtime_ns))
 
 
+def copy_front_figure() -> None:
+    """The README shows the first figure of the home page."""
+    outputs = (
+        out for cell in read(NOTEBOOKS / "index.ipynb")["cells"] for out in cell.get("outputs", [])
+    )
+    picture = next(
+        out["data"]["image/png"] for out in outputs if "image/png" in out.get("data", {})
+    )
+    (NOTEBOOKS / "theme" / "front.png").write_bytes(base64.b64decode("".join(picture)))
+
+
 def main() -> None:
     with regenerating(ROOT / "jacobi_nb"):
         nbdev_export.__wrapped__()
     update_syllabus()
+    copy_front_figure()
     try:
         resolve(NOTEBOOKS)
     except BadReference as faults:
