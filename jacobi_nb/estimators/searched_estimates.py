@@ -43,4 +43,4 @@ def searched_estimates(
             replace(sample, y=y[:, None], complete=True),
         )
         fits.append(FitErrors(join([[Member(fit, 1.0)]], own, policy, None)[0], own, is_label))
-    return estimating_equations(fits, policy, 1.0, pair)
+    return estimating_equations(fits, max_order, policy, 1.0, pair)

@@ -259,6 +259,7 @@ class SmoothModel(SeriesModel):
                 a._replace(series=on_cubics(a.series, stated.shapes, policy)) for a in averages
             ]
         is_label = [c.kind == "category" and c.role == "predictor" for c in columns]
+        self._max_order = stated.max_order
         self._errors = [FitErrors(average, sample, is_label) for average in averages]
 
         average, dependence = averages[0], averages[-1].leader.setup.dependence
@@ -320,7 +321,9 @@ class SmoothModel(SeriesModel):
 
     def _estimating(self, pair: Sequence[int]) -> Estimating:
         unit = 1.0 if (j := _exposure(self.columns_)) is None else self.columns_[j].high
-        return estimating_equations(self._errors[-1:], self.extrapolation, unit, pair)
+        return estimating_equations(
+            self._errors[-1:], self._max_order, self.extrapolation, unit, pair
+        )
 
     def _facts(self, outputs: list[int]) -> Facts:
         averages = [errors.average for errors in self._errors]

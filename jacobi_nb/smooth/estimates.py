@@ -5,17 +5,13 @@
 # %% ../../nbs/smooth/estimates.ipynb #d866d405
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
-from ..bayes.term_search import threshold
-from ..core.arrays import Array, IntArray
-from ..index_sets import distinct_rows
+from ..core.arrays import Array
 from ..inference.extrapolation import extrapolate
 from ..inference.intervals import narrow_root
 from ..linalg.lower_sets import carry_over, find_terms
@@ -23,112 +19,24 @@ from .column_bases import LogExposure, merge_axes
 from .cones import on_cubics
 from .dependent import Dependence, WeightedRows, timeline, working_responses
 from .equations import Data, Step, Working
+from jacobi_nb.smooth.estimating_design import (
+    Design,
+    Mask,
+    added_blocks,
+    choose_design,
+    design_priors,
+    in_full_space,
+)
 from .fit_errors import FitErrors
 from .likelihoods.classes import Bernoulli
-from .pirls import Fit, terms_prior
-from .prior_search import FLAT
+from .pirls import Fit
 from .questions import Equations, FixedEstimates
-from .random_effects import slices
-from .spaces import FIRST_ORDER, MISSING, TermSpace
+from .random_effects import Elimination, slices
 from .variance_search import Reduced, reduce_sums
-from ..tensor import Expansion, design_blocks, design_matrix
+from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['Mask', 'reference_variances', 'added_blocks', 'complete_rows', 'group_means', 'Design', 'Estimating',
-           'estimating_equations']
-
-# %% ../../nbs/smooth/estimates.ipynb #c73e9cca
-Mask = NDArray[np.bool_]
-_MOST_ADDED, _TOP_DEGREE, _TOP_PRODUCT = 300, 10, 3  # the last is for the two degrees of a pair
-
-
-def _degrees(space: TermSpace, blocks: IntArray) -> Array:
-    """The product of each block's degrees. A curve that has a slope beside it starts at two."""
-    has_slope = np.array([axis.quantiles is not None for axis in space.axes])
-    is_main = np.count_nonzero(blocks, axis=1) == 1
-    least = 1 + (is_main[:, None] & has_slope & (blocks > MISSING))
-    return np.asarray(np.maximum(blocks - MISSING, least).prod(axis=1, dtype=float))
-
-
-def reference_variances(space: TermSpace, blocks: IntArray) -> Array:
-    """The reference prior variance of a term in each block."""
-    pair = min(1, 4 / space.prior.sizes[:, 1:].any(axis=1).sum().clip(1))
-    by_order = pair ** (np.count_nonzero(blocks, axis=1) - 1.0)
-    return np.asarray(
-        by_order / _degrees(space, blocks) ** 2 / space.prior.count_terms(blocks) ** 0.5
-    )
-
-
-def added_blocks(fit: Fit, columns: Sequence[int] = ()) -> tuple[IntArray, Mask]:
-    """The blocks to add, and the (axes, axes) pairs that found no room. Those of `columns` do."""
-    space, stated = fit.setup.space, fit.setup.specification
-    axis, level = np.nonzero(space.prior.sizes[:, FIRST_ORDER : MISSING + _TOP_DEGREE + 1])
-    level, d = level + FIRST_ORDER, len(space.axes)
-    mains = np.eye(d, dtype=np.intp)[axis] * level[:, None]
-    degree = np.where(
-        space.may_join[axis, level] & (level != MISSING), (level - MISSING).clip(1), 99
-    )
-    is_pair = stated.may_pair(space)[np.ix_(axis, axis)] & (axis[:, None] < axis)
-    is_pair &= (np.outer(degree, degree) <= _TOP_PRODUCT) & (stated.max_order > 1)
-    is_asked = np.isin(space.sources[axis], columns)
-    # In a very wide table not even the lowest pairs have room, so they are not listed.
-    has_room = np.count_nonzero(is_pair & (np.outer(degree, degree) == 1)) <= _MOST_ADDED
-    one, other = np.nonzero(is_pair & (has_room | np.outer(is_asked, is_asked)))
-    blocks = np.concatenate([mains, mains[one] + mains[other]])
-    wanted = np.append(level == FIRST_ORDER, is_asked[one] & is_asked[other])
-    merit = np.where(wanted, np.inf, np.log(reference_variances(space, blocks)))
-    sizes, allowed = space.prior.count_terms(blocks) * ~wanted, stated.allows(space, blocks)
-    kept = (merit > threshold(merit, sizes * allowed, _MOST_ADDED, -200)) & (sizes <= _MOST_ADDED)
-    left_out = np.zeros((d, d), bool)
-    left_out[axis[np.nonzero(is_pair)[0]], axis[np.nonzero(is_pair)[1]]] = True
-    found = (kept | ~allowed)[len(mains) :]
-    left_out[axis[one[found]], axis[other[found]]] = False
-    return blocks[kept & allowed], left_out | left_out.T
-
-# %% ../../nbs/smooth/estimates.ipynb #8d2579c7
-_FEWEST_ROWS, _LEAST_SHARE, _FEW_VALUES = 15, 0.1, 4
-
-
-def complete_rows(points: Array, columns: Sequence[int]) -> tuple[Mask, list[int]]:
-    """The rows that have no gap in `columns`, and those of the columns that had to keep theirs."""
-
-    def values(rows: Mask) -> list[int]:
-        return [len(np.unique(u[~np.isnan(u)])) for u in points[rows].T]
-
-    kept, exempt = np.ones(len(points), bool), []
-    before = values(kept) if columns else []
-    for j in columns:
-        fewer = kept & ~np.isnan(points[:, j])
-        loses = any(
-            new < old <= _FEW_VALUES for new, old in zip(values(fewer), before, strict=True)
-        )
-        if loses or fewer.sum() < max(_FEWEST_ROWS, _LEAST_SHARE * len(points)):
-            exempt.append(j)
-        else:
-            kept = fewer
-    return kept, exempt
-
-
-def _columns_with_gaps(fit: Fit) -> list[int]:
-    """The columns that have missing values, those that do most in the fit first."""
-    space, squares = fit.setup.space, np.sum(fit.coef.reshape(len(fit.coef), -1) ** 2, axis=1)
-    order = np.argsort(-squares[1:] @ (fit.blocks[fit.owner] > 0), kind="stable").tolist()
-    return [space.axes[i].column for i in order if space.axes[i].has_missing]
-
-# %% ../../nbs/smooth/estimates.ipynb #44df7ecb
-_WITHIN = 0.05  # the least share of a term's variance that must lie within the groups
-
-
-def group_means(
-    terms: Expansion, points: Array, codes: IntArray, weights: Array
-) -> tuple[Array, Mask]:
-    """The mean of each term in each group, and whether the term varies within the groups."""
-    members = sparse.csc_array((weights, (codes, np.arange(len(codes)))))
-    sums, squares = np.zeros((codes.max() + 1, len(terms.indices))), np.zeros(len(terms.indices))
-    for rows, design in design_blocks(terms.bases, terms.indices, points):
-        sums, squares = sums + members[:, rows] @ design, squares + weights[rows] @ design**2
-    means = sums / (np.bincount(codes, weights)[:, None] + 1e-300)
-    return means, squares - np.sum(means * sums, axis=0) > _WITHIN * squares
+__all__ = ['Estimating', 'estimating_equations']
 
 # %% ../../nbs/smooth/estimates.ipynb #af99ef6b
 def _all_rows(errors: FitErrors) -> Dependence:
@@ -155,17 +63,13 @@ def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
 
 
 def _sums(
-    rows: Dependence,
-    kept: Mask,
-    terms: Callable[[IntArray], Array],
-    working: Working,
-    factor: Array | float,
+    rows: Dependence, design: Design, working: Working, factor: Array | float
 ) -> tuple[Reduced, Array]:
-    """The equations of the `kept` rows, with each one's weight multiplied by a `factor`.
+    """The equations of the kept rows, with each one's weight multiplied by a `factor`.
 
     Beside them is the information on any parameters of the likelihood.
     """
-    points = rows.rows.points
+    points, kept, terms = rows.rows.points, design.kept, design.table
     if time := rows.time:
         own = timeline(np.where(kept[:, None], points, np.nan), time.column, time.series)
         rows = replace(rows, time=own._replace(steps=own.steps * own.typical / time.typical))
@@ -175,163 +79,103 @@ def _sums(
     return reduce_sums(sums, rows.groupings), sums.equations.squares[1:, 1:]
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd
-def _from_whole_table(
-    errors: FitErrors, gram: Array, rhs: Array, place: IntArray, scores: Array, share: float
-) -> tuple[Array, Array, Array, float]:
-    """What the other rows add to the equations of the fit's terms, which stand at `place`.
+class _Totals(NamedTuple):
+    """Normal equations, their rows' information, and what uneven noise adds to their variance."""
 
-    The results are that Gram matrix and right side, the matrix that maps all the coefficients to
-    those of these terms, and the ratio of information gained. `share` of the rows were kept.
-    """
-    fit, sample = errors.average.leader, errors.sample
-    problem, found = fit.posterior.problem, place >= 0
-    own, rate = np.ix_(place[found], place[found]), sample.weights.sum() / sample.total_weight
+    gram: Array
+    rhs: Array
+    weight: float
+    excess: Array | None
+
+
+def _with_other_rows(
+    totals: _Totals, errors: FitErrors, design: Design, scores: Array, share: float
+) -> _Totals:
+    """The totals of the whole table. The sample's rows have `scores`, and a `share` was kept."""
+    fit, sample, (gram, rhs, weight, excess) = errors.average.leader, errors.sample, totals
+    place, problem = find_terms(design.indices, fit.indices), fit.posterior.problem
+    place, found = place[place >= 0], place >= 0
+    own, rate = np.ix_(place, place), sample.weights.sum() / sample.total_weight
+    # The fit's equations were centred, and their weights were in a unit of their own.
     means, unit = (
         np.append(1, problem.term_means),
-        sample.scaled_weights.sum() / fit.setup.data.size,
+        sample.unit * sample.total_weight / fit.setup.data.size,
     )
-    whole = (np.pad(problem.gram, (1, 0)) + problem.weight * np.outer(means, means)) * unit / rate
-    right = (np.append(0, problem.rhs) + problem.weight * problem.mean * means) * unit / rate
-    ratio = max(1 / (rate + (1 - share) / share), 1)
+    whole = unit * (np.pad(problem.gram, (1, 0)) + problem.weight * np.outer(means, means))
+    right = unit * (np.append(0, problem.rhs) + problem.weight * problem.mean * means)
+    gain = 1 / (rate + (1 - share) / share)
+    if gain <= 1:
+        return totals
     if share < 1:
-        blocks = design_blocks(
-            fit.series.bases, fit.indices, sample.points[:, fit.setup.space.sources]
+        points = sample.points[:, fit.setup.space.sources]
+        of_sample = sum(
+            scores[k] @ A for k, A in design_blocks(fit.series.bases, fit.indices, points)
         )
-        change = rate * (right - whole @ fit.posterior.coef) - sum(scores[k] @ A for k, A in blocks)
-        whole, right = (
-            ratio * gram[own],
-            ratio * rhs[place[found]] + (ratio > 1) * ratio * change[found],
-        )
-    ridge = 1e-9 * gram[0, 0] * np.eye(len(whole))
-    carry = np.linalg.solve(gram[own] + ridge, gram[place[found]])
-    carry[:, place[found]] = np.eye(len(whole))
-    return whole - gram[own], right - rhs[place[found]], carry, ratio - 1
+        change = rate * (right - whole @ fit.posterior.coef) - of_sample
+        whole, right = gain * gram[own], gain * (rhs[place] + change[found])
+    # This takes any coefficients to those of the fit's terms that best stand in for them.
+    carry = np.linalg.solve(gram[own] + 1e-9 * weight * np.eye(len(place)), gram[place])
+    carry[:, place] = np.eye(len(place))
+    if excess is not None:
+        excess = excess + (gain - 1) * carry.T @ excess[own] @ carry
+    gram, rhs = gram + carry.T @ (whole - gram[own]) @ carry, rhs + (right - rhs[place]) @ carry
+    return _Totals(gram, rhs, gain * weight, excess)
 
 # %% ../../nbs/smooth/estimates.ipynb #a03c7f63
-_FLOOR = 3.0  # a line's least prior variance, over that of its estimate
-
-
-class Design(NamedTuple):
-    """The estimates' terms, as in a `Fit`; the `kept` rows, and the columns `exempt` from that."""
-
-    blocks: IntArray
-    owner: IntArray
-    indices: IntArray
-    kept: Mask
-    exempt: list[int]
-
-
-def _priors(fit: Fit, design: Design, means_of: IntArray, weight: float) -> dict[str, Array]:
-    """The fields of `Equations` that describe the constant, the terms, and the group means."""
-    space, blocks, owner = fit.setup.space, design.blocks, design.owner
-    prior, used = terms_prior(fit.setup, blocks, owner)
-    learnt = np.exp(
-        np.clip(prior.offset + prior.features @ prior.slopes(fit.setup.theta[used]), -60, 60)
-    )
-    reference, degrees = reference_variances(space, blocks)[owner], _degrees(space, blocks)[owner]
-    reference = np.append(reference, reference[means_of])
-    is_main = np.pad(
-        np.count_nonzero(blocks, axis=1)[owner] == 1, (0, len(means_of)), constant_values=True
-    )
-    floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
-    involves = (blocks[owner] > 0) @ (space.sources[:, None] == np.arange(space.sources.max() + 1))
-    when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
-    return {
-        "involves": np.pad(involves, [(1, len(means_of)), (0, 0)]),
-        "variances": np.append(np.exp(FLAT), np.maximum(np.pad(learnt, (0, len(means_of))), floor)),
-        "when_asked": np.pad(when_asked, (1, len(means_of))),
-        "reference": np.append(1e6, reference),
-    }
-
-
-def _unknowns(
-    fit: Fit, design: Design, rows: Dependence, weights: Array
-) -> tuple[Callable[[IntArray], Array], IntArray]:
-    """The (unknowns, m) table as a function of m rows, and the terms that have group means."""
-    space, levels = fit.setup.space, design.blocks[design.owner]
-    bases, points = space.bases_for(design.blocks), rows.rows.points[:, space.sources]
-    is_low = (np.count_nonzero(levels, axis=1) == 1) & (levels.sum(axis=1) != MISSING)
-    low = np.flatnonzero(is_low & (_degrees(space, levels) <= _TOP_PRODUCT))
-    # A model that is stated in full is the user's own, and is reported as it stands.
-    is_stated = fit.setup.specification.is_unshrunk(space, design.blocks).all()
-    tables, means_of = [], np.empty(0, np.intp)
-    for grouping in () if is_stated else rows.groupings:
-        codes = np.nan_to_num(rows.rows.points[:, grouping.column], nan=grouping.n_groups).astype(
-            int
-        )
-        terms = Expansion(bases, design.indices[1 + low], np.zeros(len(low)))
-        means, varies = group_means(terms, points, codes, weights)
-        tables, means_of = [*tables, (means[:, varies], codes)], np.append(means_of, low[varies])
-
-    def table(some: IntArray) -> Array:
-        own = design_matrix(bases, design.indices, points[some])
-        return np.vstack([own.T, *(means[codes[some]].T for means, codes in tables)])
-
-    return table, means_of
-
-
-def _equations(errors: FitErrors, design: Design, n_terms: int) -> list[Equations]:
-    """The equations of each output of a fit, for a series of `n_terms` terms."""
-    fit, rows, noise, kept = errors.average.leader, _all_rows(errors), errors.noise, design.kept
+def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Iterator[Equations]:
+    """The equations of each output, for a series of `n_terms` terms. `fit` is in their space."""
+    rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
-    place, found = find_terms(design.indices, fit.indices), []
-    is_gap = (design.blocks[design.owner] == MISSING) & ~np.isin(
-        fit.setup.space.sources, design.exempt
-    )
-    gaps = 1 + np.flatnonzero(is_gap.any(axis=1))
+    loads = noise.loads / noise.typical if noise.typical and len(noise.loads) == len(kept) else 1.0
     in_fit = find_terms(fit.indices, design.indices[gaps])
-    table, means_of = _unknowns(fit, design, rows, rows.rows.weights * kept)
     for k, working in enumerate(workings):
-        weights = rows.rows.weights * working.information
-        ((gram, rhs, _), elimination, change), own = _sums(rows, kept, table, working, 1.0)
-        following = (change, np.linalg.cholesky(np.linalg.inv(own))) if len(own) else None
-        rhs, weight, excess, dispersion = rhs[:, 0], float(weights @ kept), None, noise.typical
-        share = weight / weights.sum() if not kept.all() else 1.0
-        loads = noise.loads / dispersion if dispersion and len(noise.loads) == len(kept) else 1.0
-        if np.ptp(loads) > 1e-12:
-            excess = _sums(rows, kept, table, working, loads)[0].equations.gram - gram
-        if (
-            share < 1
-            and np.isfinite(noise.dof)
-            and (squares := weights * residuals**2 / loads).any()
-        ):
+        ((gram, rhs, _), elimination, change), of_parameters = _sums(rows, design, working, 1.0)
+        excess = (
+            _sums(rows, design, working, loads)[0].equations.gram - gram
+            if np.ptp(loads) > 1e-12
+            else None
+        )
+        weights, dispersion = rows.rows.weights * working.information, noise.typical
+        totals = _Totals(gram, rhs[:, 0], float(weights @ kept), excess)
+        share, squares = 1 - weights @ ~kept / weights.sum(), weights * residuals**2 / loads
+        if share < 1 and np.isfinite(noise.dof) and squares.any():
             dispersion *= squares[kept].mean() / squares.mean()
         if not (errors.sample.complete or fit.setup.dependence or len(workings) > 1):
-            more, right, carry, ratio = _from_whole_table(
-                errors, gram, rhs, place, weights * residuals, share
-            )
-            gram, rhs, weight = (
-                gram + carry.T @ more @ carry,
-                rhs + right @ carry,
-                weight * (1 + ratio),
-            )
-            if excess is not None:
-                excess += ratio * carry.T @ excess[np.ix_(*[place[place >= 0]] * 2)] @ carry
+            totals = _with_other_rows(totals, errors, design, weights * residuals, share)
+
+        gram, rhs, weight, excess = totals
         precisions = 1 / (np.sum(fit.roots[k][in_fit] ** 2, axis=1) + 1e-300)
         gram[gaps, gaps] += precisions
         rhs[gaps] += precisions * fit.coef.reshape(len(fit.coef), -1)[in_fit, k]
-        gram[np.diag_indices_from(gram)] += 1e-12 * (gram.diagonal() + weight)
-        if excess is not None:
-            values, vectors = np.linalg.eigh(gram + excess)
-            excess = vectors * np.sqrt(values.clip(0))
-        loadings = elimination.inverse.times(elimination.reduced[:, :-1]) if elimination else gram
-        pairs = zip(rows.groupings, slices(rows.groupings), strict=True)
-        found.append(
-            Equations(
-                gram=gram,
-                rhs=rhs,
-                n=fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept),
-                noise=dispersion,
-                residual_dof=max(share * noise.dof, 1.0),
-                offset=level * (np.arange(n_terms) == 0),
-                spread=max(problem.squares / problem.weight / fit.posterior.noise, 1e-9),
-                score_root=excess,
-                following=following,
-                groups=[(narrow_root(loadings[part].T), g.n_groups) for g, part in pairs],
-                **_priors(fit, design, means_of, weight),
-            )
+        gram[np.diag_indices_from(gram)] += 1e-12 * (gram.diagonal() + weight)  # for round-off
+        yield Equations(
+            gram=gram,
+            rhs=rhs,
+            n=fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept),
+            noise=dispersion,
+            residual_dof=max(share * noise.dof, 1.0),
+            offset=level * (np.arange(n_terms) == 0),
+            spread=max(problem.squares / problem.weight / fit.posterior.noise, 1e-9),
+            score_root=None if excess is None else _root(gram + excess),
+            following=(change, _root(np.linalg.inv(of_parameters))) if len(change) else None,
+            groups=_group_roots(elimination) if elimination else (),
+            **design_priors(fit, design, weight),
         )
-    return found
+
+
+def _root(covariance: Array) -> Array:
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray(vectors * np.sqrt(values.clip(0)))
+
+
+def _group_roots(elimination: Elimination) -> list[tuple[Array, float]]:
+    """For each grouping, a root of its part of the scores' covariance, and its number of groups."""
+    loadings, groupings = (
+        elimination.inverse.times(elimination.reduced[:, :-1]),
+        elimination.groupings,
+    )
+    pairs = zip(groupings, slices(groupings), strict=True)
+    return [(narrow_root(loadings[part].T), grouping.n_groups) for grouping, part in pairs]
 
 # %% ../../nbs/smooth/estimates.ipynb #95095f94
 class Estimating(NamedTuple):
@@ -353,26 +197,22 @@ class Estimating(NamedTuple):
 
 
 def estimating_equations(
-    fits: Sequence[FitErrors], policy: str, exposure: float, columns: Sequence[int] = ()
+    fits: Sequence[FitErrors], max_order: int, policy: str, exposure: float, columns: Sequence[int]
 ) -> Estimating:
     """The equations for the outputs of some `fits`, which share their rows and their space.
 
     `exposure` is the value of any such column where u is 1. Any two `columns` are sure of a pair.
     """
-    fit, points = fits[0].average.leader, _all_rows(fits[0]).rows.points
-    space, stated, d = fit.setup.space, fit.setup.specification, points.shape[1]
-    kept, exempt = complete_rows(points, _columns_with_gaps(fit))
-    added, left_out = added_blocks(fit, columns)
-    blocks = distinct_rows(np.concatenate([added, *(e.average.leader.blocks for e in fits)]))[0]
-    is_gap = ((blocks == MISSING) & ~np.isin(space.sources, exempt)).any(axis=1)
-    blocks = blocks[~is_gap | (np.count_nonzero(blocks, axis=1) == 1)]
-    indices, owner = space.indices(blocks)
-    design = Design(blocks, owner, np.pad(indices, [(1, 0), (0, 0)]), kept, exempt)
+    leaders, rows = [in_full_space(e.average.leader, max_order) for e in fits], _all_rows(fits[0])
+    fit, d = leaders[0], rows.rows.points.shape[1]
+    (space, stated), (added, left_out) = fit.setup[:2], added_blocks(fit, columns)
+    design = choose_design(fit, rows, np.concatenate([added, *(own.blocks for own in leaders)]))
 
-    bases, indices, j = list(space.bases_for(blocks)), design.indices, fit.setup.data.exposure
-    if j is not None:
+    bases, indices = list(space.bases_for(design.blocks)), design.indices
+    if (j := fit.setup.data.exposure) is not None:
         bases[j], indices = LogExposure(exposure), np.vstack([indices, np.arange(len(bases)) == j])
-    equations = [own for errors in fits for own in _equations(errors, design, len(indices))]
+    pairs = zip(fits, leaders, strict=True)
+    equations = [own for pair in pairs for own in _equations(*pair, design, len(indices))]
     for own in equations if j is not None else ():
         own.offset[[0, -1]] += -np.log(exposure), 1.0
     coef, term_dof = (carry_over(fit.indices, v, indices) for v in (fit.coef, fit.term_dof))
@@ -380,10 +220,12 @@ def estimating_equations(
     on_axes = replace(sample, points=sample.points[:, space.sources])
     extended = extrapolate(Expansion(bases, indices, coef), on_axes, term_dof, policy)
     series = Expansion(*merge_axes(extended.bases, space.sources, indices), coef)
-    found = Estimating(series, equations, left_out[:d, :d], exempt, stated.interactions is not None)
+    found = Estimating(
+        series, equations, left_out[:d, :d], design.exempt, stated.interactions is not None
+    )
     if not stated.shapes:
         return found
-    axes = Expansion(space.bases_for(blocks), design.indices, coef[: len(design.indices)])
+    axes = Expansion(space.bases_for(design.blocks), design.indices, coef[: len(design.indices)])
     return found._replace(
         series=on_cubics(series, stated.shapes, policy), shapes=dict(stated.shapes), axes=axes
     )
