@@ -33,6 +33,7 @@ RESPONSES = {
     "poisson": lambda rng, mean: rng.poisson(mean),
     "negative_binomial": lambda rng, mean: rng.negative_binomial(3, 3 / (3 + mean)),
     "gamma": lambda rng, mean: rng.gamma(4, mean / 4),
+    "binomial": lambda rng, mean: rng.binomial(9, mean / (5 + mean)) / 9,
     "tweedie": lambda rng, mean: rng.gamma(rng.poisson(mean / 3)),
 }
 
@@ -51,13 +52,20 @@ def smooth(rng, X, mean, classes):
     X = X.assign(site=np.arange(N) // 10 * 3) if options["groups"] else X
     X = X.mask((rng.random(X.shape) < 0.05) & ~X.columns.isin(["x", "site"]))
     if rng.random() < 0.3:
-        two = classes.nunique() == 2
-        return jn.SmoothClassifier(shape=shape if two else None, **options), X, classes
+        shape, ordered = shape if classes.nunique() == 2 else None, maybe(True, False)
+        return jn.SmoothClassifier(shape=shape, ordered=ordered, **options), X, classes
+    if rng.random() < 0.15:
+        times = pd.DataFrame({"event": rng.random(N) < 0.8, "time": rng.exponential(mean)})
+        return jn.SmoothSurvival(shape=shape, **options), X, times
     loss = rng.choice(list(RESPONSES))
-    exposure = maybe("years") if loss == "poisson" else None
-    X = X.assign(years=rng.uniform(1, 2, N)) if exposure else X
-    model = jn.SmoothRegressor(loss=loss, exposure=exposure, shape=shape, **options)
-    return model, X, RESPONSES[loss](rng, mean)
+    y, own = RESPONSES[loss](rng, mean), {}
+    if rng.random() < 0.5 and loss == "poisson":
+        X, own = X.assign(years=rng.uniform(1, 2, N)), {"exposure": "years"}
+    elif rng.random() < 0.5 and loss == "binomial":
+        X, y, own = X.assign(trials=9), np.rint(9 * y), {"trials": "trials"}
+    elif rng.random() < 0.5 and loss == "squared":
+        y, own = y.clip(4), {"censoring": (4, None)}
+    return jn.SmoothRegressor(loss=loss, shape=shape, **own, **options), X, y
 
 
 def least_squares(rng, X, mean, classes):

@@ -215,6 +215,14 @@ def test_the_files_of_every_release_can_be_saved_again(path, tmp_path):
         assert_array_equal(value, expected[key], key)
 
 
+def test_the_page_on_the_format_explains_every_record_and_no_other():
+    page = json.loads((SAVED.parent.parent / "nbs/reference/saved_format.ipynb").read_text("utf-8"))
+    lines = [line for cell in page["cells"] for line in cell["source"] if line.startswith('| `"')]
+    assert {tag for line in lines for tag in re.findall('`"(.*?)"`', line.split("|")[1])} == {
+        *RECORDS
+    }
+
+
 def test_every_estimator_has_a_case():
     estimators = {r.cls for r in RECORDS.values() if issubclass(r.cls, Storable)}
     assert estimators == {type(estimator) for estimator, _, _ in CASES.values()}

@@ -81,6 +81,16 @@ def cases() -> Iterator[tuple[str, Any, pd.DataFrame, Any]]:
     yield "smooth_time", jn.SmoothRegressor(time="day"), T[["day"]], cycle
     yield "smooth_clock", jn.SmoothRegressor(periodic={"day": "1D"}), T[["day"]], cycle
     yield "smooth_classifier", jn.SmoothClassifier(), X, np.array(["a", "b", "c"])[classes]
+    rng, few = np.random.default_rng(2), T[["dose"]]
+    tried = few.assign(trials=5 + np.arange(N_ROWS) % 7)
+    wins = rng.binomial(tried["trials"], mean / (1 + mean))
+    yield "smooth_binomial", jn.SmoothRegressor(loss="binomial", trials="trials"), tried, wins
+    yield "smooth_censored", jn.SmoothRegressor(censoring=(1.0, None)), few, y.clip(1.0)
+    yield "smooth_ordered", jn.SmoothClassifier(ordered=True), few, classes
+    jump = 3 * (T["age"] > 50) + 0.1 * rng.normal(size=N_ROWS)
+    yield "smooth_step", jn.SmoothRegressor(), T[["age"]], jump
+    zeros = rng.poisson(8 * mean) * (rng.random(N_ROWS) < 0.6)
+    yield "smooth_zeros", jn.SmoothRegressor(loss="poisson"), few, zeros
     life = np.random.default_rng(1).exponential(2 / mean)
     times = pd.DataFrame({"event": np.arange(N_ROWS) % 3 > 0, "time": life})
     yield "smooth_survival", jn.SmoothSurvival(), X, times
@@ -112,6 +122,8 @@ def answers(model: Any, rows: pd.DataFrame) -> dict[str, Any]:
         "standard errors": model.terms()["std"],
         "summary": [summary.dof, *summary.scores.values(), *summary.columns["p_value"]],
     }
+    if getattr(model, "groups", None):
+        found["random effects"] = model.random_effects()
     if not is_classifier(model):
         found["quantiles"] = model.predict_quantiles(rows, [0.1, 0.5, 0.9])
         with warnings.catch_warnings(action="ignore", category=jn.SensitivityWarning):
@@ -128,7 +140,8 @@ def queries(model: Any) -> pd.DataFrame:
         "clinic": "another",
         "day": T["day"].max() + pd.Timedelta("9h"),
     }
-    return pd.concat([T.iloc[[7, 50, 85]], T[:1].assign(**beyond)])[model.feature_names_in_]
+    rows = pd.concat([T.iloc[[7, 50, 85]], T[:1].assign(**beyond)]).assign(trials=10)
+    return rows[model.feature_names_in_]
 
 
 def schema() -> dict[str, list[str]]:

@@ -23,7 +23,7 @@ def term_periods(question: Question) -> Array:
     basis, periods = fit.bases[j].unmodified, np.full(len(fit.indices), np.inf)
     for i, factor in enumerate(basis.factors if isinstance(basis, Products) else ()):
         if isinstance(phase := getattr(factor.unmodified, "warp", None), Phase):
-            is_used = basis.elements[fit.indices[:, j], i] > 0  # type: ignore[attr-defined]
+            is_used = basis.elements[fit.indices[:, j], i] > 0
             periods[is_used] = np.minimum(periods[is_used], 1 / phase.rate)
     return periods
 

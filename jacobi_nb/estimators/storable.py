@@ -8,10 +8,10 @@ from __future__ import annotations
 from copy import deepcopy
 from typing import Any, Self
 
-from ..saving.archive import RECORDS, Place, write_archive
 from sklearn.base import BaseEstimator
 
 from ..inputs.validation import fitted_columns
+from ..saving.archive import RECORDS, Place, write_archive
 
 # %% auto #0
 __all__ = ['Storable']
@@ -33,7 +33,7 @@ class Storable(BaseEstimator):
         return {k: v for k, v in state.items() if k in private or (k.endswith("_") and k[0] != "_")}
 
     def _fitted_state(self) -> dict[str, Any]:
-        return self._stored(vars(self))
+        return self._stored(self.__dict__)
 
     def _restore(self, state: dict[str, Any]) -> None:
         if unknown := sorted(state.keys() - self._stored(state)):

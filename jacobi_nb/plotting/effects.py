@@ -118,7 +118,9 @@ def _panels_of(request: _Request, j: int, may_part: bool) -> list[Panel]:
     periods = term_periods(question)
     found = [request.linear(question, u, _design(question, u) * np.isinf(periods), "trend")]
     for period, turn in cycles.items():
-        name = min(CYCLES, key=lambda name: abs(CYCLES[name] - period * column.width))
+        name = next(
+            (k for k, s in CYCLES.items() if abs(period * column.width / s - 1) < 0.03), "one"
+        )
         design = _design(question, turn) * (periods == period)
         found.append(request.linear(question, turn, design, f"{name} cycle"))
     return found

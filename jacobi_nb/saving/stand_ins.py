@@ -5,6 +5,7 @@
 # %% ../../nbs/saving/stand_ins.ipynb #098b8359
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,8 +14,8 @@ import numpy as np
 from ..core.arrays import Array, IntArray
 
 # %% auto #0
-__all__ = ['log_expit', 'expit', 'logit', 'softmax', 'helmert', 'csr_matrix', 'piecewise', 'map_rows', 'run_recurrence',
-           'run_rotations', 'term_table']
+__all__ = ['log_expit', 'expit', 'logit', 'ndtr', 'softmax', 'helmert', 'csr_matrix', 'piecewise', 'map_rows', 'replace',
+           'run_recurrence', 'run_rotations', 'term_table']
 
 # %% ../../nbs/saving/stand_ins.ipynb #8ca61fbf
 def log_expit(f: Array) -> Array:
@@ -30,6 +31,11 @@ def expit(f: Array) -> Array:
 def logit(p: Array) -> Array:
     """The log odds of a probability."""
     return np.asarray(np.log(p) - np.log1p(-p))
+
+
+def ndtr(z: Array) -> Array:
+    """The standard normal distribution function."""
+    return np.asarray(np.vectorize(math.erfc, "d")(-z / 2**0.5) / 2)
 
 
 def softmax(f: Array, axis: int) -> Array:
@@ -52,7 +58,8 @@ class csr_matrix:
         self.lines = np.repeat(np.arange(self.height), np.diff(starts))
 
     def __matmul__(self, vector: Array) -> Array:
-        return 1.0 * np.bincount(self.lines, self.entries * vector[self.places], self.height)
+        sums = np.bincount(self.lines, self.entries * vector[self.places], self.height)
+        return sums.astype(np.float64)
 
 
 def piecewise(knots: Array, powers: Array, x: Array, order: int = 0) -> Array:
@@ -65,6 +72,11 @@ def piecewise(knots: Array, powers: Array, x: Array, order: int = 0) -> Array:
 def map_rows(function: Callable[[slice], Any], n: int, cost_per_row: float) -> list[Any]:
     """Apply a function to all the rows, in one thread."""
     return [function(slice(0, n))]
+
+
+def replace(record: Any, /, **changes: Any) -> Any:
+    """A copy with some fields changed. In a bundle, a dataclass is a plain record."""
+    return type(record)(**vars(record) | changes)
 
 
 def run_recurrence(t: Array, centres: Array, widths: Array, table: Array) -> None:

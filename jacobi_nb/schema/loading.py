@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..saving.archive import MAX_BYTES, VERSION, Place, put_together, read_archive
-
 from ..core.limits import check_positive
 from ..estimators.storable import Storable
+from ..saving.archive import MAX_BYTES, VERSION, Builder, Place, put_together, read_archive
 from . import version_1
 from ..tensor import Expansion
 
@@ -38,5 +37,5 @@ def load(path: Place, *, max_bytes: float = MAX_BYTES) -> Any:
     A file that is truncated, foreign or from a newer release gives a `ValueError` that says so, as
     does one that would unpack to more than `max_bytes`.
     """
-    builders = {1: version_1.build, VERSION: put_together}
+    builders: dict[int, Builder] = {1: version_1.build, VERSION: put_together}
     return read_archive(path, check_positive("max_bytes", max_bytes), builders, _check_entries)
