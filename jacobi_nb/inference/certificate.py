@@ -8,7 +8,7 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,16 +101,15 @@ class Certificate:
     bases: Sequence[Basis]
     fit: Expansion
     triangle: Triangle
-    points: Array
-    y: Array
-    weights: Array
+    points: Array = field(default_factory=lambda: np.empty(0))
+    y: Array = field(default_factory=lambda: np.empty(0))
+    weights: Array = field(default_factory=lambda: np.empty(0))
     findings: Findings | None = None
 
     def without_rows(self) -> Certificate:
         """A certificate with the same answers that holds no training rows."""
         found = Findings(self._spectrum, self._overshoots, self._relative_variance)
-        rows = self.points[:0].copy(), self.y[:0].copy(), self.weights[:0].copy()
-        return Certificate(self.bases, self.fit, self.triangle, *rows, found)
+        return Certificate(self.bases, self.fit, self.triangle, findings=found)
 
     @property
     def n_rows(self) -> int:

@@ -44,7 +44,7 @@ def t_multiplier(level: float, dof: float | Array) -> float | Array:
 
 # %% ../../nbs/inference/uncertainty_record.ipynb #e60976ce
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from ..core.sampling import RowSample
@@ -99,7 +99,7 @@ class Uncertainty:
     root: Array
     residual_dof: float
     term_dof: Array
-    loo_residuals: Array
+    loo_residuals: Array = field(default_factory=lambda: np.empty(0))
     noise: Noise | None = None
     extra: tuple[Callable[[Points], Array], ...] = ()
     own_variance: Callable[[Points], Array] | None = None

@@ -77,7 +77,7 @@ _MODEL = (
     "partial_dependence=response_tables marginals term_means estimating"
 )
 _ERROR = (
-    "covariance_factor=root residual_dof term_dof loo_residuals noise "
+    "covariance_factor=root residual_dof term_dof -loo_residuals noise "
     "added_variances=extra variance=own_variance variance_components=parts "
     "band_inflation statistics is_joint threshold_covariance=thresholds"
 )
@@ -165,7 +165,6 @@ SCHEMA = {
     "estimate": Record(
         questions.Estimate, "coefficients=coef uncertainty=error is_confounded parameters"
     ),
-    "fixed estimates": Record(questions.FixedEstimates, "usual of_treatments treatments"),
     "constant variance": Record(intervals.Constant, "variance"),
     "extrapolation variance": Record(extrapolation.UnseenVariance, "columns"),
     "column extrapolation": Record(
@@ -222,7 +221,7 @@ SCHEMA = {
     "stream": Record(Stream, "settings qr=triangle distinct_values=witnesses"),
     "overshoot check": Record(OvershootCheck, "low high noise qr=triangle one_weight"),
     "certificate": Record(
-        certificate.Certificate, "bases series=fit qr=triangle points y weights findings"
+        certificate.Certificate, "bases series=fit qr=triangle -points -y -weights findings"
     ),
     "certificate findings": Record(certificate.Findings, "spectrum overshoots relative_variance"),
     # Shepard's interpolant, which is made of its rows

@@ -5,12 +5,11 @@
 # %% ../../nbs/schema/version_1.ipynb #32fd638d
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from ..smooth.questions import Estimate, FixedEstimates
 from scipy.special import ndtr
 
 from ..answers.model import Model
@@ -27,12 +26,13 @@ from .records import SCHEMA
 from ..smooth.estimates import Estimating
 from ..smooth.likelihoods.amounts import Tweedie
 from ..smooth.predictive import Parametric
+from ..smooth.questions import Estimate
 from ..smooth.random_effects import Grouping
 from ..smooth.tweedie import positive_cdf
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['SteppedReference', 'build']
+__all__ = ['SteppedReference', 'FixedEstimates', 'build']
 
 # %% ../../nbs/schema/version_1.ipynb #440d497a
 _RENAMED = {
@@ -53,7 +53,7 @@ _RENAMED = {
     "uncertainty": (
         "uncertainty",
         "covariance_factor=root added_variances=extra variance=own_variance "
-        "variance_components=parts noise=predictive",
+        "variance_components=parts noise=predictive =loo_residuals",
     ),
     "unseen variance": ("extrapolation variance", ""),
     "unseen column": ("column extrapolation", ""),
@@ -68,7 +68,7 @@ _RENAMED = {
     "response table": ("partial dependence", "grid=nodes"),
     "triangle": ("qr factorisation", "r=factor rotated_y=rotated residual_squares=remainder"),
     "stream": ("stream", "qr=triangle distinct_values=witnesses"),
-    "certificate": ("certificate", "series=fit qr=triangle"),
+    "certificate": ("certificate", "series=fit qr=triangle =points =y =weights"),
     "surrogate": ("surrogate", "mean=centre residual_variance=leftover transform=scale"),
     "average": ("model average", ""),
     "member": ("member", "transform=scale inflation=widening"),
@@ -90,7 +90,7 @@ _PRIVATE = (
 
 def _renamed(fields: dict[str, Any], changes: str) -> dict[str, Any]:
     new_names = {old: new for new, old in (pair.split("=") for pair in changes.split())}
-    return {new_names.get(name, name): value for name, value in fields.items()}
+    return {new: value for old, value in fields.items() if (new := new_names.get(old, old))}
 
 # %% ../../nbs/schema/version_1.ipynb #01af4a42
 def _tweedie_quantile(level: Array, mean: Array, variance: Array, power: float) -> Array:
@@ -140,6 +140,21 @@ def _centiles(
     spread = NoiseModel(1.0, np.inf, residuals.pop("log_scale"), 2.0)
     normal = Normal(noise, link, spread, centre and Centre(transform, **centre))
     return Predictive(normal, Calibration(**residuals), Limit(floor, zero))
+
+# %% ../../nbs/schema/version_1.ipynb #c34bea21
+@dataclass(frozen=True, eq=False)
+class FixedEstimates:
+    """One estimate for questions on the `treatments` alone, and the `usual` one for the rest."""
+
+    usual: Estimate
+    of_treatments: Estimate
+    treatments: tuple[int, ...]
+
+    def about(self, columns: Sequence[int]) -> Estimate:
+        return self.of_treatments if set(columns[:1]) <= set(self.treatments) else self.usual
+
+
+RECORDS["fixed estimates"] = Record(FixedEstimates, "usual of_treatments treatments")
 
 # %% ../../nbs/schema/version_1.ipynb #13f11d07
 def _with_estimates(

@@ -30,7 +30,7 @@ from jacobi_nb.smooth.estimating_design import (
 from .fit_errors import FitErrors
 from .likelihoods.classes import Bernoulli
 from .pirls import Fit
-from .questions import Equations, FixedEstimates
+from .questions import Equations
 from .random_effects import Elimination, slices
 from .variance_search import Reduced, reduce_sums
 from ..tensor import Expansion, design_blocks
@@ -188,7 +188,7 @@ class Estimating(NamedTuple):
     """
 
     series: Expansion
-    equations: Sequence[Equations | FixedEstimates] = ()
+    equations: Sequence[Equations] = ()
     left_out: Mask = np.zeros((0, 0), bool)
     exempt: Sequence[int] = ()
     is_stated: bool = True

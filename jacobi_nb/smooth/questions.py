@@ -19,7 +19,7 @@ from ..inference.intervals import Uncertainty
 from .confounding import regress_on_others, widen
 
 # %% auto #0
-__all__ = ['WIDE_PRIOR', 'Estimate', 'Equations', 'FixedEstimates']
+__all__ = ['WIDE_PRIOR', 'Estimate', 'Equations']
 
 # %% ../../nbs/smooth/questions.ipynb #d87388da
 WIDE_PRIOR = (
@@ -160,15 +160,3 @@ class Equations:
         change, own = self.following
         parameters = change @ np.append(-unknowns, 1), -sd * change[:, :-1] @ root, sd * own
         return found._replace(parameters=np.column_stack(parameters))
-
-# %% ../../nbs/smooth/questions.ipynb #5a44ffcc
-@dataclass(frozen=True, eq=False)
-class FixedEstimates:
-    """One estimate for questions on the `treatments` alone, and the `usual` one for the rest."""
-
-    usual: Estimate
-    of_treatments: Estimate
-    treatments: tuple[int, ...]
-
-    def about(self, columns: Sequence[int]) -> Estimate:
-        return self.of_treatments if set(columns[:1]) <= set(self.treatments) else self.usual
