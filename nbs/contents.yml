@@ -23,7 +23,7 @@ sidebars:
     The course: [syllabus, notation, references]
   Guides:
     Tasks: [guides/choosing, guides/smoothing_a_table, guides/three_analyses, guides/rates_centiles_shapes, guides/survival_study, guides/sensitivity_study, guides/saving, guides/tables, guides/large_tables, guides/*]
-    Measurements: [guides/accuracy, guides/options_accuracy, guides/surrogate_accuracy, guides/calibration, guides/speed]
+    Measurements: [guides/accuracy, guides/options_accuracy, guides/surrogate_accuracy, guides/interpolation_accuracy, guides/calibration, guides/speed]
   Paper:
     The paper: [paper/*]
   Reference:

@@ -13,7 +13,6 @@ from numbers import Real
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from .searched_estimates import searched_estimates
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
@@ -22,6 +21,7 @@ from ..core.arrays import Array
 from ..core.limits import MAX_DEGREE
 from ..core.sampling import RowSample
 from .degree_search import search_degree
+from .searched_estimates import searched_estimates
 from .series import SeriesModel
 from .spaces import Request, Space
 from ..exceptions import DegreeCappedWarning, RankWarning, warn
