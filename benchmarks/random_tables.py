@@ -37,6 +37,7 @@ RESULTS = Path(__file__).parent / "results" / "random_tables.csv"
 SETS, TABLES = ("development", "held-out"), 320
 PEERS = ["extra trees", "boosting", "ridge"]
 MOST_ROWS, TEST_ROWS, MOST_LEVELS = 2_000, 500, 30
+EXAMINED = 10  # Of so many tables, one of each set is also scored on limits and under links.
 LEAST_RATIO = 0.25  # Otherwise a few exact relations would decide the geometric mean.
 
 
@@ -102,23 +103,20 @@ def score_peers(folds: Sequence[Split]) -> dict[str, float]:
 
 
 def score_smooth(folds: Sequence[Split]) -> dict[str, float]:
-    """Our loss and time, and the coverage of 95% prediction limits at all rows and at far ones.
+    """Our mean squared error, and the seconds that a fit takes."""
+    start, model = time.process_time(), SmoothRegressor(progress=False)
+    losses = [split.loss(model.fit(split.X, split.y).predict(split.X_test)) for split in folds]
+    return {"smooth": float(np.mean(losses)), "seconds": (time.process_time() - start) / len(folds)}
 
-    The far rows are the twentieth with the widest confidence limits.
-    """
-    losses, covered, far, seconds = [], [], [], 0.0
-    for split in folds:
-        start = time.process_time()
-        model = SmoothRegressor(progress=False).fit(split.X, split.y)
-        seconds += (time.process_time() - start) / len(folds)
-        losses.append(split.loss(model.predict(split.X_test)))
-        low, high = model.predict_interval(split.X_test, kind="prediction").T
-        slack = 1e-6 * split.y.std()  # for exact relations
-        covered.append((low - slack <= split.y_test) & (split.y_test <= high + slack))
-        widths = np.ptp(model.predict_interval(split.X_test, kind="confidence"), axis=1)
-        far.append(covered[-1][np.argsort(-widths)[: 1 + len(widths) // 20]])
-    coverage, far_coverage = (np.concatenate(rows).mean() for rows in (covered, far))
-    return {"smooth": np.mean(losses), "seconds": seconds, "covered": coverage, "far": far_coverage}
+
+def score_limits(split: Split) -> dict[str, float]:
+    """The coverage of 95% prediction limits, at all rows and at the least certain tenth."""
+    model = SmoothRegressor(progress=False).fit(split.X, split.y)
+    low, high = model.predict_interval(split.X_test, kind="prediction").T
+    slack = 1e-6 * split.y.std()  # for exact relations
+    covered = (low - slack <= split.y_test) & (split.y_test <= high + slack)
+    widths = np.ptp(model.predict_interval(split.X_test, kind="confidence"), axis=1)
+    return {"covered": covered.mean(), "far": covered[widths >= np.quantile(widths, 0.9)].mean()}
 
 
 def score_links(split: Split) -> dict[str, float]:
@@ -171,13 +169,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         results = pd.read_csv(RESULTS, index_col="table")
     else:
         results = pd.DataFrame({"set": SETS * (TABLES // 2)}, pd.Index(draw_names(), name="table"))
-    chosen = results.index[results["set"].isin(options.sets)][: options.first]
+    chosen = [n for s in options.sets for n in results.index[results["set"] == s][: options.first]]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=JacobiWarning):
         for name in chosen:
             table = load(name)
             assert table is not None
             folds = list(splits(*table))
-            scores = score_smooth(folds) | score_links(folds[0])
+            scores = score_smooth(folds)
+            if results.index.get_loc(name) % EXAMINED < 2:
+                scores |= score_limits(folds[0]) | score_links(folds[0])
             if pd.isna(results.loc[name].get("variance")):
                 scores |= score_peers(folds)
             results.loc[name, list(scores)] = list(scores.values())

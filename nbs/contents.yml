@@ -10,7 +10,7 @@ lectures:
   - {title: Local methods, question: "What if the points follow no known law?", core: [13a, 14, 15], optional: [16]}
   - {title: Uncertainty, question: "How sure is the fit?", core: [19, 20a, 22], optional: [20]}
   - {title: Smoothing, question: "Can the data choose the smoothness?", core: [24, 25, 25a]}
-  - {title: Many columns, question: "Which terms and interactions are needed?", core: [25b, 27, 28], optional: [26]}
+  - {title: Many columns, question: "Which terms and interactions are needed?", core: [25b, 27, 28]}
   - {title: Generalised models, question: "What changes for counts, classes and amounts?", core: [29, 30], optional: [23, 31, 31a]}
   - {title: Structured models, question: "How do we use what we know of the study?", core: [32, 33]}
   - {title: Time and shape, question: "What if the noise has a memory, or the curve a known shape?", core: [34, 35]}

@@ -22,7 +22,7 @@ from jacobi_nb.bayes.marginal_likelihood import (
     maximise_marginal_likelihood,
 )
 from ..bayes.term_priors import Feature, TermPrior
-from ..bayes.term_search import best_groups
+from ..bayes.term_search import best_blocks
 from .choices import CHOICES, FEW_RUNS
 from jacobi_nb.chaos.tuning import (
     POWER_UNIT,
@@ -109,7 +109,7 @@ class Terms:
 
 def likeliest_terms(prior: TermPrior, theta: Array, count: int) -> Terms:
     """Each column's own terms to degree 2, and the `count` of largest prior variance."""
-    found = best_groups(prior, prior.slopes(theta), count)[0]
+    found = best_blocks(prior, prior.slopes(theta), count)[0]
     column, level = np.nonzero(prior.sizes[:, 1:3])
     basic = np.eye(len(prior.sizes), dtype=np.intp)[column] * (level + 1)[:, None]
     groups = np.vstack(

@@ -154,7 +154,9 @@ def with_steps(first: Fit, leader: Fit) -> Fit:
         trial = grow_leader(_start(first, [*smooth, *found], STYLES[0])) if new else leader
         if held_out_loss(trial) + price * (len(new) - len(old)) > held_out_loss(best):
             break
-        best = trial
+        best, gain = trial, held_out_loss(best) - held_out_loss(trial)
+        if gain < 2 * constants.SETBACK * leader.setup.data.weights.sum():
+            break
     return best
 
 # %% ../../nbs/smooth/automatic.ipynb #85e6462c

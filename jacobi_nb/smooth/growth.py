@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..bayes.term_priors import Slopes
-from ..bayes.term_search import best_groups, threshold
+from ..bayes.term_search import best_blocks, threshold
 from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
 from ..linalg.lower_sets import find_terms
@@ -32,15 +32,15 @@ def _slopes(setup: Setup) -> Slopes:
 def choose_blocks(
     setup: Setup, candidates: Candidates, budget: int, floor: float
 ) -> tuple[IntArray, Array]:
-    """The required blocks, and up to `budget` terms of the best others; and each block's merit."""
+    """The required blocks, and up to `budget` terms of the best others; and each log variance."""
     space, stated, prior = setup.space, setup.specification, setup.space.prior
     limits = stated.max_order, space.may_join, stated.may_pair(space)
-    likely, merit = best_groups(prior, _slopes(setup), budget, floor, *limits)
+    likely, log_v = best_blocks(prior, _slopes(setup), budget, floor, *limits)
     required = stated.required(space)
     blocks, position = distinct_rows(np.concatenate([likely, candidates.blocks, required]))
     apparent = candidates.log_variances - np.log(prior.count_terms(candidates.blocks))
     best = np.full(len(blocks), -np.inf)
-    np.maximum.at(best, position, np.concatenate([merit, apparent, np.full(len(required), np.inf)]))
+    np.maximum.at(best, position, np.concatenate([log_v, apparent, np.full(len(required), np.inf)]))
     best[~stated.allows(space, blocks)] = -np.inf
     sizes = np.where(best == np.inf, 0, prior.count_terms(blocks))
     kept = (best > threshold(best, sizes, budget, floor)) & (sizes <= budget)
@@ -108,10 +108,10 @@ def grow(fit: Fit, limit: int, is_stale: bool = False) -> Fit:
             int(min(budget, 2 * data.size + 50, limit)),
             np.log(information * data.size),
         )
-        blocks, merit = choose_blocks(setup, candidates, budget, -log_weight - constants.FLOOR)
+        blocks, log_v = choose_blocks(setup, candidates, budget, -log_weight - constants.FLOOR)
         # Among orthogonal terms, the new ones would take up this many degrees of freedom.
         is_new = find_terms(old.blocks, blocks) < 0 if len(old.blocks) else slice(0)
-        promise = space.prior.count_terms(blocks[is_new]) @ expit(merit[is_new] + log_weight)
+        promise = space.prior.count_terms(blocks[is_new]) @ expit(log_v[is_new] + log_weight)
         worthwhile = 2 + constants.WORTHWHILE * old.dof
         if not (is_stale or conflicts or promise > worthwhile):
             break
