@@ -2,7 +2,7 @@
 
 With every term stated, coefficients are compared with those of glm, polr, survreg and glmer. With
 nothing stated, a random half of the rows is held out, and the peer is mgcv's additive model. Its
-censored family needs mgcv 1.9.
+censored family needs mgcv 1.9, and its multinomial one fails on classes that barely overlap.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ CASES = [
     ("censored", "wooldridge/mroz", "hours", "nwifeinc educ exper age kidslt6", None),
     ("censored", "wooldridge/fringe", "pension", "exper age tenure educ male union", None),
     ("classes", "carData/BEPS", "vote", "age Blair Hague Kennedy Europe", None),
-    ("classes", "palmerpenguins/penguins", "species", "bill_length_mm body_mass_g sex", None),
+    ("classes", "carData/Chile", "vote", "age statusquo sex", None),
     ("classes", "carData/Womenlf", "partic", "hincome children", None),
     ("grouped", "MASS/bacteria", "y", "trt week", "ID"),
     ("grouped", "HSAUR/respiratory", "status", "treatment month age", "subject"),
