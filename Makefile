@@ -64,7 +64,7 @@ accuracy: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.steps
 
 options: .venv-bench/installed
-	for name in families centiles survival shapes dependence forecasts; do \
+	for name in families likelihoods centiles survival shapes dependence forecasts; do \
 	  .venv-bench/bin/python -m benchmarks.$$name || exit; done
 
 calibration: .venv-bench/installed
