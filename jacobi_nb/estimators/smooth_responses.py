@@ -76,7 +76,9 @@ def read_likelihood(columns: Columns, loss: str, censoring: Any) -> Likelihood:
 def check_support(rows: Rows, likelihood: Likelihood, loss: str) -> None:
     """Refuse a y that the likelihood cannot give."""
     if likelihood.support != "finite" and (
-        count := rows.total(lambda x, y, _: likelihood.count_unsupported(likelihood.observed(x, y)))
+        count := rows.total(
+            lambda x, y, _: likelihood.count_unsupported(likelihood.observed(x[:], y))
+        )
     ):
         raise ValueError(
             f"With loss={loss!r} y must be {likelihood.support}, but in {count:,} "

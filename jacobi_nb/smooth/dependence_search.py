@@ -11,13 +11,13 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from .comparison import laplace_cost
 from scipy.linalg import block_diag
 
 from ..bases import Categorical
 from ..core.arrays import Array
 from . import constants
 from .automatic import STYLES, Member, SpaceOf, fit_members
+from .comparison import laplace_cost
 from .dependent import Dependence, Timeline
 from .equations import Data
 from .growth import first_fit
@@ -50,7 +50,7 @@ def _with_next_terms(
     g: Grouping, axis: Axis, u: Array, variance: float, count: int = 1
 ) -> Grouping | None:
     """The grouping with `count` further degrees of an axis, whose values are `u`; or None."""
-    had, u, size = np.count_nonzero(g.slopes == axis.column), u[~np.isnan(u)], axis.family.size
+    had, u, size = int(np.sum(g.slopes == axis.column)), u[~np.isnan(u)], axis.family.size
     if isinstance(axis.family, Categorical) and size > 2:
         shares = np.bincount(u.astype(np.intp), minlength=size) / len(u)
         new = [
@@ -78,11 +78,14 @@ def _test(
     """The test of the `wider` grouping's new labels or highest degree, in any predictor."""
     known = ~np.isnan(points[:, g.column])
     first = len(wider.slopes) if wider.degrees[-1] else len(g.factor)
-    rows = (
+    group, (old, new) = (
         points[known, g.column].astype(np.intp),
-        *np.hsplit(wider.covariates(points[known]), [first]),
+        np.hsplit(wider.covariates(points[known]), [first]),
     )
-    found = [slope_test(*rows, s[known], W[known]) for s, W in zip(scores, weights, strict=True)]
+    found = [
+        slope_test(group, old, new, s[known], W[known])
+        for s, W in zip(scores, weights, strict=True)
+    ]
     return min(found)[0] * len(found), min(found)[1]
 
 

@@ -50,7 +50,7 @@ def reduce_sums(sums: Sums, groupings: Sequence[Grouping]) -> Reduced:
     if len(squares) == 1:
         return Reduced(NormalEquations(gram, rhs, squares), elimination, np.empty((0, p + 1)))
     cross = np.vstack([rhs[:, 1:], squares[:1, 1:]])
-    solved = np.linalg.lstsq(squares[1:, 1:], cross.T, rcond=None)[0]
+    solved = np.asarray(np.linalg.lstsq(squares[1:, 1:], cross.T, rcond=None)[0], float)
     taken = cross @ solved
     left = gram - taken[:p, :p], rhs[:, :1] - taken[:p, p:], squares[:1, :1] - taken[p:, p:]
     if elimination is not None:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from .base import Derivatives, Likelihood, floored
 from scipy.special import expit, log_softmax, logit, softmax
 
 from ...core.arrays import Array
 from ...inference.links import Logit, Softmax
 from .. import constants
+from .base import Derivatives, Likelihood, floored
 
 # %% auto #0
 __all__ = ['Bernoulli', 'Multinomial']
@@ -55,7 +55,7 @@ class Bernoulli(Likelihood):
 class Multinomial(Bernoulli):
     """y is the number of one of `n_classes`. Unless `is_joint`, the information is diagonal."""
 
-    name, link = "multinomial", Softmax()  # type: ignore[assignment]
+    name, link = "multinomial", Softmax()
     n_classes: int = 3
     is_joint: bool = True
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from ...inference.bounded_links import CumulativeLogit
 from scipy.special import logit
 
 from ...core.arrays import Array
+from ...inference.bounded_links import CumulativeLogit
 from .base import Derivatives, ParameterDerivatives, floored
 from .classes import Bernoulli
 
@@ -28,7 +28,7 @@ class Ordinal(Bernoulli):
     link: CumulativeLogit  # type: ignore[misc]
 
     def observed(self, points: Array, y: Array) -> Array:
-        return 1.0 * self.link.ranks[y.astype(np.intp)]
+        return self.link.ranks[y.astype(np.intp)].astype(np.float64)
 
     def _logits(self, y: Array, weights: Array) -> Array:
         counts = np.bincount(y.astype(np.intp), weights, len(self.link.ranks)) + 0.5
