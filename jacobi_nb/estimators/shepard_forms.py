@@ -59,6 +59,7 @@ class _Patches(NamedTuple):
     y: Array
     counts: Array
     own: Array
+    on_sphere: bool = False
 
     def size_of(self, errors: Array) -> float:
         """The root mean square over the cells' nodes, and never mere round-off."""
@@ -71,6 +72,8 @@ class _Patches(NamedTuple):
         reach = np.linalg.norm(self.points - self.points.mean(axis=1, keepdims=True), axis=2)
         farthest = np.argsort(-reach, axis=1)[:, :held, None]
         between = 0.7 * self.points[:, :held] + 0.3 * np.take_along_axis(self.points, farthest, 1)
+        if self.on_sphere:  # No query lies inside the globe.
+            between = 0.5 + (between - 0.5) / np.linalg.norm(2 * between - 1, axis=2, keepdims=True)
         return np.arange(b).repeat(held), np.concatenate(between)
 
     def allows(self, form: Form) -> bool:
@@ -86,7 +89,7 @@ class _Patches(NamedTuple):
             between, error = splines.at(*self.probes()), self.size_of(errors)
             change = _SHARE_OF_CHANGE * self.size_of(between - below) if form.degree > 2 else 0
             found[form], below = (error, hypot(error, change)), between
-            if found[form][1] > 1.5 * min(score for _, score in found.values()):
+            if form.degree > 3 and error > 1.5 * min(found.values())[0]:
                 break
         return found
 
@@ -165,7 +168,7 @@ def _fit_patches(patches: _Patches, form: Form, score: float) -> Splines:
     splines, errors = patches.fit(form, held)
     error = np.linalg.norm(errors, axis=(1, 2))
     suspect = np.flatnonzero(error > _FAILED_PATCH * score * np.sqrt(held))
-    plain, errors = _Patches(*(each[suspect] for each in patches)).fit(Form(1), held)
+    plain, errors = _Patches(*(each[suspect] for each in patches[:4])).fit(Form(1), held)
     better = error[suspect] > _FAILED_PATCH * np.linalg.norm(errors, axis=(1, 2))
     splines.degrees[suspect[better]], splines.coefficients[suspect[better]] = 1, 0
     splines.coefficients[suspect[better], : plain.coefficients.shape[1]] = plain.coefficients[
@@ -201,7 +204,9 @@ def choose_form(nodes: Nodes, rescale: bool) -> tuple[Form, Array, Nodes, NodalS
     some = np.unique(np.sort(cells)[:: max(1, n * n // (len(patches) * _NODES_LEFT_OUT))])
     members = patches[some]
     own = cells[members[:, : np.bincount(cells)[some].max()]] == some[:, None]
-    sample = _Patches(nodes.points[members], unit_y[members], counts[members], 1.0 * own)
+    sample = _Patches(
+        nodes.points[members], unit_y[members], counts[members], 1.0 * own, nodes.on_sphere
+    )
     score, form, scales = _choose(sample, rescale)
     if scales.min() < 1:
         nodes = replace(nodes, points=nodes.points * scales)
