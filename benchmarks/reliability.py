@@ -11,7 +11,6 @@ import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks import active_kriging
 from benchmarks.reliability_problems import DEVELOPMENT, HELD_OUT, Problem
 from jacobi_nb import ChaosRegressor
-from jacobi_nb.chaos.choices import CHOICES
 from jacobi_nb.exceptions import JacobiWarning
 
 RESULTS, BUDGET = Path(__file__).parent / "results" / "reliability.csv", 120
@@ -40,13 +38,7 @@ def by_kriging(problem: Problem, seed: int) -> pd.DataFrame:
     return pd.DataFrame(active_kriging.stages(problem, BUDGET, seed))
 
 
-def without_kinks(problem: Problem, seed: int) -> pd.DataFrame:
-    """The same with no allowance for a change of regime, and so with no exploring."""
-    with patch.object(CHOICES, "kink_slope", 0):
-        return by_chaos(problem, seed)
-
-
-METHODS = {"jacobi_nb": by_chaos, "gp": by_kriging, "no kinks": without_kinks}
+METHODS = {"jacobi_nb": by_chaos, "gp": by_kriging}
 
 
 def summarise(stages: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +62,7 @@ def summarise(stages: pd.DataFrame) -> pd.DataFrame:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reliability", description=__doc__)
-    parser.add_argument("--methods", nargs="*", choices=METHODS, default=["jacobi_nb", "gp"])
+    parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
     parser.add_argument("--problems", nargs="*", choices=PROBLEMS, default=list(PROBLEMS))
     parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2])
     parser.add_argument("--results", type=Path, default=RESULTS)

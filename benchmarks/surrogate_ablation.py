@@ -31,7 +31,6 @@ CASES = {
     "borehole": FORMULAS["borehole"],
     "cantilever": FORMULAS["cantilever"],
     "ishigami": FORMULAS["ishigami"],
-    "step": Case(Simulator(lambda a: a + (a > 0.6), {"a": stats.uniform()}), 60),
     "few_runs": Case(circuit, 12),
     "hinge": Case(Simulator(lambda a, b, c: np.maximum(a + b + c - 2, 0), _CUBE), 60),
 }
@@ -52,7 +51,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "always try kernels": {"good_enough": 0},
     "no allowance": {"allowance": 0},
     "no refits of scarce runs": {"scarce_runs": 0},
-    "no exact refit": {"noise_share": 2},
     "best member alone": {"sharpness": 100},
 }
 
