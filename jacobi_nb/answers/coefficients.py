@@ -57,8 +57,8 @@ def coefficients(
     """The intercept, the slope of each line for one unit, and each label against the first.
 
     The frame has `estimate`, `std`, `low`, `high` and `p_value`. A column is a line if it is
-    `linear` or has only two values. Stated interactions of such columns have rows too. With
-    `scale="ratio"`, the estimates are rate ratios or odds ratios.
+    `linear` or has only two values, but a date with cycles is not. Stated interactions of such
+    columns have rows too. With `scale="ratio"`, the estimates are rate ratios or odds ratios.
     """
     check_scale(model, scale, ("link", "ratio"))
     check_fraction("level", level)

@@ -15,7 +15,7 @@ import pandas as pd
 from .averages import element_means, grid_of, training_means
 from .estimates import Question, Rows
 from .model import Model
-from ..core.arrays import Array
+from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.limits import check_fraction
 from ..inference.effects import Decomposition, average_design, column_sets, effect_design
@@ -213,7 +213,7 @@ def slope(
 # %% ../../nbs/answers/effects.ipynb #1013a63f
 def _compared(
     model: Model, j: int, a: Any, b: Any, sign: str
-) -> tuple[Array, Array, Array, pd.Index]:
+) -> tuple[Array, IntArray, IntArray, pd.Index]:
     """The points, the positions of the two that each contrast compares, and its name."""
     column = model.columns[j]
     if a is not None or b is not None:

@@ -118,9 +118,8 @@ def contrast_points(column: Column, a: Any, b: Any, extrapolation: str) -> Array
     unknown = np.isnan(column.to_unit(values)) & ~(values.isna() & column.has_missing)
     if unknown.any():
         known = f"; its labels are {quote_some(column.levels, 10)}" if column.levels else ""
-        raise ValueError(
-            f"Column {column.name!r} never had {quote_some(values[unknown])} in training{known}."
-        )
+        never = quote_some(values[unknown].unique())
+        raise ValueError(f"Column {column.name!r} never had {never} in training{known}.")
     return read_values(column, values, extrapolation)
 
 # %% ../../nbs/reporting/effect_tables.ipynb #b9fdf7b3

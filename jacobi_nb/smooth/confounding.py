@@ -27,7 +27,7 @@ def widen(inverse: Array, gram: Array, directions: Array) -> Widening:
     """Add UU' to a prior covariance I. `inverse` is that of `gram` + I, and U is `directions`."""
     moved = inverse @ directions
     information = np.eye(directions.shape[1]) + directions.T @ (gram @ moved)
-    return Widening(moved, np.linalg.solve(information, moved.T).T)
+    return Widening(moved, np.asarray(np.linalg.solve(information, moved.T).T, np.float64))
 
 # %% ../../nbs/smooth/32_confounding.ipynb #c6f4da4c
 _PENALTIES = 10.0 ** np.arange(-2, 5)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -168,8 +168,8 @@ def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
     # A model that is stated in full is the user's own, and is reported as it stands.
     is_stated = fit.setup.specification.is_unshrunk(space, blocks).all()
     for grouping in () if is_stated else rows.groupings:
-        codes = np.nan_to_num(rows.rows.points[:, grouping.column], nan=grouping.n_groups)
-        terms, codes = Expansion(bases, indices[1 + low], np.zeros(len(low))), codes.astype(int)
+        group = np.nan_to_num(rows.rows.points[:, grouping.column], nan=grouping.n_groups)
+        terms, codes = Expansion(bases, indices[1 + low], np.zeros(len(low))), group.astype(np.intp)
         means, varies = group_means(terms, points, codes, rows.rows.weights * kept)
         tables.append((means[:, varies], codes))
         means_of = np.append(means_of, low[varies])
@@ -185,7 +185,7 @@ def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
 _FLOOR = 3.0  # a line's least prior variance, over that of its estimate
 
 
-def design_priors(fit: Fit, design: Design, weight: float) -> dict[str, Array]:
+def design_priors(fit: Fit, design: Design, weight: float) -> dict[str, Any]:
     """The fields of `Equations` that describe the unknowns, given the information of the rows."""
     space, blocks, owner, means_of = fit.setup.space, design.blocks, design.owner, design.means_of
     prior, used = terms_prior(fit.setup, blocks, owner)
