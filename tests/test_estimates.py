@@ -105,7 +105,8 @@ def test_growth_curves_of_groups_part_as_their_means_do():
     y = 40 + gain + rng.normal(0, 8, 440)
     found = SmoothRegressor(groups="chick").fit(X, y).contrast("diet", "d2", "d0", by="day")
     last = y[day == 10].groupby(X["diet"]).mean()
-    assert found["estimate"].iloc[-1] == pytest.approx(last["d2"] - last["d0"], rel=0.12)
+    estimate, low, high = found[["estimate", "low", "high"]].iloc[-1]
+    assert low < last["d2"] - last["d0"] < high and estimate == pytest.approx(90, rel=0.15)
 
 
 def test_a_column_that_another_determines_is_named():

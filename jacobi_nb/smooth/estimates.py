@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Array
 from ..inference.extrapolation import extrapolate
@@ -17,7 +18,7 @@ from ..inference.intervals import narrow_root
 from ..linalg.lower_sets import carry_over, find_terms
 from .column_bases import LogExposure, merge_axes
 from .cones import on_cubics
-from .dependent import Dependence, WeightedRows, timeline, working_responses
+from .dependent import Dependence, Sums, WeightedRows, timeline, working_responses
 from .equations import Data, Step, Working
 from jacobi_nb.smooth.estimating_design import (
     Design,
@@ -64,11 +65,8 @@ def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
 
 def _sums(
     rows: Dependence, design: Design, working: Working, factor: Array | float
-) -> tuple[Reduced, Array]:
-    """The equations of the kept rows, with each one's weight multiplied by a `factor`.
-
-    Beside them is the information on any parameters of the likelihood.
-    """
+) -> tuple[Reduced, Sums]:
+    """The equations of the kept rows, each weighted by a further `factor`; and their raw sums."""
     points, kept, terms = rows.rows.points, design.kept, design.table
     if time := rows.time:
         own = timeline(np.where(kept[:, None], points, np.nan), time.column, time.series)
@@ -76,7 +74,7 @@ def _sums(
     working = working._replace(information=working.information * kept * factor)
     weighted = WeightedRows(rows, terms, len(terms(np.arange(1))), working)
     sums = weighted.sums(rows.whitening)
-    return reduce_sums(sums, rows.groupings), sums.equations.squares[1:, 1:]
+    return reduce_sums(sums, rows.groupings), sums
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd
 class _Totals(NamedTuple):
@@ -129,7 +127,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
     loads = noise.loads / noise.typical if noise.typical and len(noise.loads) == len(kept) else 1.0
     in_fit = find_terms(fit.indices, design.indices[gaps])
     for k, working in enumerate(workings):
-        ((gram, rhs, _), elimination, change), of_parameters = _sums(rows, design, working, 1.0)
+        ((gram, rhs, _), elimination, change), sums = _sums(rows, design, working, 1.0)
         excess = (
             _sums(rows, design, working, loads)[0].equations.gram - gram
             if np.ptp(loads) > 1e-12
@@ -157,15 +155,26 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
             offset=level * (np.arange(n_terms) == 0),
             spread=max(problem.squares / problem.weight / fit.posterior.noise, 1e-9),
             score_root=None if excess is None else _root(gram + excess),
-            following=(change, _root(np.linalg.inv(of_parameters))) if len(change) else None,
+            following=(change, _root(np.linalg.inv(sums.equations.squares[1:, 1:])))
+            if len(change)
+            else None,
             groups=_group_roots(elimination) if elimination else (),
-            **design_priors(fit, design, weight),
+            **design_priors(fit, design, weight, _design_effects(sums, elimination)),
         )
 
 
-def _root(covariance: Array) -> Array:
+def _root(covariance: NDArray[np.floating]) -> Array:
     values, vectors = np.linalg.eigh(covariance)
     return np.asarray(vectors * np.sqrt(values.clip(0)))
+
+
+def _design_effects(sums: Sums, elimination: Elimination | None) -> Array | float:
+    """The factor by which random effects raise the variance of each term's plain estimate."""
+    if elimination is None:
+        return 1.0
+    squares = sums.equations.gram.diagonal()
+    shared = elimination.factor.T @ sums.ZA[:, : len(squares)]
+    return np.asarray(1 + np.sum(shared**2, axis=0) / (squares + 1e-300))
 
 
 def _group_roots(elimination: Elimination) -> list[tuple[Array, float]]:

@@ -185,7 +185,9 @@ def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
 _FLOOR = 3.0  # a line's least prior variance, over that of its estimate
 
 
-def design_priors(fit: Fit, design: Design, weight: float) -> dict[str, Any]:
+def design_priors(
+    fit: Fit, design: Design, weight: float, design_effects: Array | float
+) -> dict[str, Any]:
     """The fields of `Equations` that describe the unknowns, given the information of the rows."""
     space, blocks, owner, means_of = fit.setup.space, design.blocks, design.owner, design.means_of
     prior, used = terms_prior(fit.setup, blocks, owner)
@@ -203,6 +205,7 @@ def design_priors(fit: Fit, design: Design, weight: float) -> dict[str, Any]:
     return {
         "involves": np.pad(involves, [(1, len(means_of)), (0, 0)]),
         "variances": np.append(np.exp(FLAT), np.maximum(np.pad(learnt, (0, len(means_of))), floor)),
-        "when_asked": np.pad(when_asked, (1, len(means_of))),
+        "when_asked": np.pad(when_asked, (1, len(means_of)))
+        * design_effects ** np.append(1, 2 - is_main),
         "reference": np.append(1e6, reference),
     }

@@ -42,9 +42,10 @@ class Estimate(NamedTuple):
 
 
 class _Factors(NamedTuple):
-    """What all questions share. The first four are in units of the prior's standard deviations.
+    """What all questions share. The first three are in units of the prior's standard deviations.
 
-    The error of the solution is `inverse @ sources` times independent standard normal numbers.
+    `sources` are roots of the variance of the right side: that from the noise, and that from the
+    prior. `root` is that of the solution's error, before any question has widened the prior.
     """
 
     gram: Array
@@ -95,7 +96,7 @@ class Equations:
         inverse = linalg.cho_solve(linalg.cho_factor(gram + unit), unit)
         noise = np.linalg.cholesky(gram) if self.score_root is None else scales * self.score_root
         values, vectors = np.linalg.eigh(sizes[:, None] * self.gram * sizes)
-        root = np.hstack([inverse @ noise, -inverse])
+        root = np.sqrt(self.noise) * scales * np.hstack([inverse @ noise, -inverse])
         return _Factors(gram, inverse, np.hstack([noise, gram]), root, values, vectors, {})
 
     def _predictors(self, j: int) -> tuple[Array, Array]:
@@ -115,17 +116,19 @@ class Equations:
         )
         asked = (inside > 0) & (inside == self.involves.sum(axis=1))
         added = np.sqrt(np.minimum(self.when_asked, WIDE_PRIOR * self.spread))
-        directions = np.eye(len(added))[:, asked] * added[asked]
+        directions = (np.arange(len(added))[:, None] == np.flatnonzero(asked)) * added[asked]
         if not own.any():
             return directions, False
         slopes, left = self._predictors(columns[0])
         is_lost = (left < _LEAST_SHARE * self.gram.diagonal()[own]) & (left * self.spread < 100)
         is_lost &= (asked & np.isinf(self.when_asked))[own]
-        return np.hstack([directions, self.spread**0.5 * slopes[:, asked[own]]]), is_lost.any()
+        return np.hstack([directions, self.spread**0.5 * slopes[:, asked[own]]]), bool(
+            is_lost.any()
+        )
 
     def about(self, columns: Sequence[int]) -> Estimate:
         """The estimate for a question on the first of `columns`, at given values of any others."""
-        known, scales = self._factors, np.sqrt(self.variances)[:, None]
+        known, scales, sd = self._factors, np.sqrt(self.variances)[:, None], np.sqrt(self.noise)
         directions, is_confounded = self._directions(list(columns))
         moved, gain = widen(known.inverse, known.gram, directions / scales)
 
@@ -135,28 +138,27 @@ class Equations:
 
         def of_series(values: Array) -> Array:
             """The rows for the series' terms. An exposure comes last, and is not estimated."""
-            count = 1 + np.count_nonzero(self.involves.any(axis=1))
-            return np.vstack(
-                [values[:count], np.zeros((len(self.offset) - count, values.shape[1]))]
-            )
+            count = 1 + int(self.involves.any(axis=1).sum())
+            extra = len(self.offset) - count
+            return np.pad(values[:count], [(0, extra), (0, 0)]) if extra else values[:count]
 
-        sd, parts = np.sqrt(self.noise), []
-        root = scales * np.hstack([known.root + gain @ (moved.T @ known.sources), gain])
+        root = sd * scales * gain @ np.hstack([moved.T @ known.sources, np.eye(gain.shape[1])])
+        root[:, : known.root.shape[1]] += known.root
         term_dof = 1 - known.inverse.diagonal() + np.sum(gain * (known.gram @ moved), axis=1)
-        for own, count in self.groups:
+        parts = []
+        for own, n_groups in self.groups:
             part = solve(own)
-            parts.append((sd * of_series(part), max(count - float(np.sum(part * own)), 1.0)))
+            parts.append((sd * of_series(part), max(n_groups - float(np.sum(part * own)), 1.0)))
+        term_dof, unknowns = of_series(term_dof[:, None])[:, 0], solve(self.rhs[:, None])
         error = Uncertainty(
-            root=sd * of_series(root),
-            residual_dof=self.residual_dof,
-            term_dof=of_series(term_dof[:, None])[:, 0],
-            loo_residuals=np.empty(0),
-            parts=tuple(parts),
+            of_series(root), self.residual_dof, term_dof, np.empty(0), parts=tuple(parts)
         )
-        unknowns = solve(self.rhs[:, None])
-        found = Estimate(self.offset + of_series(unknowns)[:, 0], error, bool(is_confounded))
+        found = Estimate(self.offset + of_series(unknowns)[:, 0], error, is_confounded)
         if self.following is None:
             return found
         change, own = self.following
-        parameters = change @ np.append(-unknowns, 1), -sd * change[:, :-1] @ root, sd * own
+        parameters = change @ np.append(-unknowns, 1), -change[:, :-1] @ root, sd * own
         return found._replace(parameters=np.column_stack(parameters))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_factors"}
