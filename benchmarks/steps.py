@@ -98,8 +98,8 @@ def main() -> None:
     stored = pd.read_csv(RESULTS).query("stepped").set_index("seed") if RESULTS.exists() else {}
     known = stored.get("rival", {})
     with threadpool_limits(1):
-        rows = [measure(seed, True, known.get(seed)) for seed in range(first, first + 45)]
-        rows += [measure(seed, False, None) for seed in range(first, first + 225)]
+        rows = [measure(seed, True, known.get(seed)) for seed in range(first, first + 27)]
+        rows += [measure(seed, False, None) for seed in range(first, first + 108)]
     results = pd.DataFrame(rows)
     if first == FIRST_STORED:
         results.to_csv(RESULTS, index=False, float_format="%.4g", lineterminator="\n")

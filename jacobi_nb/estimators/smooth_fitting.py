@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ from ..linalg.moments import NormalEquations, add_equations
 from ..reporting.summary import Facts
 from ..smooth import constants
 from ..smooth.assembly import join
+from ..smooth.automatic import STYLES
 from ..smooth.cones import on_cubics
 from ..smooth.dependence_search import Members, fit_smooth
 from ..smooth.dependent import Dependence, timeline
@@ -203,7 +204,7 @@ class SmoothModel(SeriesModel):
         if self._periods and isinstance(self.periodic, Mapping):
             stated = {columns.positions([k], "periodic")[0]: k for k in self.periodic}
             others = {k: self.periodic[k] for j, k in stated.items() if j not in self._periods}
-            rows = read(**options | {"periodic": others})
+            rows = read(**dict[str, Any](options, periodic=others))
             if any(
                 self.columns_[j].width <= constants.LEAST_CYCLES * p
                 for j, p in self._periods.items()
@@ -239,9 +240,9 @@ class SmoothModel(SeriesModel):
             dependence = Dependence(_data(rows, whole, likelihood, exposure), sampled)
             dependence = dependence.with_groupings(groupings) if groupings else dependence
         timelines = [timeline(whole.points, j, k, columns[j].kind != "number") for j, k in times]
-        space_of = cache(lambda style: TermSpace(axes, style, drawn.points, drawn.weights))
+        space = TermSpace(axes, STYLES[0], drawn.points, drawn.weights)
         rest = dependence, timelines, self._states_time, slopes
-        return fit_smooth(space_of, stated, likelihood, data, *rest), drawn, notes
+        return fit_smooth(space, stated, likelihood, data, *rest), drawn, notes
 
     def _fit_rows(self, rows: Rows, likelihood: Likelihood) -> None:
         columns, policy = self.columns_, self.extrapolation

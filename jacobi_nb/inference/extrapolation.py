@@ -69,7 +69,7 @@ def _reach(fit: Expansion, tables: list[Array], j: int, trend: Trend) -> float:
     """The distance over which column `j`'s trend moves the series by 1, at a typical row."""
     used, slopes = fit.indices[:, j] > 0, np.broadcast_to(trend.slopes[:, None], tables[j].shape)
     terms = term_table([*tables[:j], slopes, *tables[j + 1 :]], fit.indices[used])
-    return float(np.mean((terms.T @ fit.coef[used]) ** 2) + 1e-12) ** -0.5
+    return float(1 / np.sqrt(np.mean((terms.T @ fit.coef[used]) ** 2) + 1e-12))
 
 
 def extrapolate(
@@ -80,7 +80,8 @@ def extrapolate(
     `term_dof` is each term's share of the degrees of freedom: 1 for plain least squares. The
     exponential of the fit grows only linearly along the trend of a column that `is_damped`.
     """
-    trends = _trends(fit, sample, term_dof) if policy == "trend" else [None] * len(fit.bases)
+    trends: list[Trend | None] = [None] * len(fit.bases)
+    trends = _trends(fit, sample, term_dof) if policy == "trend" else trends
     if any(is_damped):
         tables = column_tables(fit.bases, sample.points[spread_rows(len(sample.y), 200)])
         for j, trend in enumerate(trends):

@@ -5,10 +5,10 @@
 # %% ../../nbs/smooth/automatic.ipynb #a978132e
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,8 @@ from .pirls import Fit, fit_terms
 from .spaces import FIRST_ORDER, MISSING, Axis, Style, TermSpace, step_places
 
 # %% auto #0
-__all__ = ['UNWARPED', 'STYLES', 'LINES', 'SpaceOf', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares',
-           'unwinsorised', 'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
+__all__ = ['UNWARPED', 'STYLES', 'LINES', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares', 'unwinsorised',
+           'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
 UNWARPED = Style("polynomials", None, 0.0, sparse=True)
@@ -36,7 +36,6 @@ STYLES = [
     UNWARPED,
 ]
 LINES = Style("lines", None, 0.0, sparse=True, is_linear=True)
-SpaceOf: TypeAlias = Callable[[Style], TermSpace]
 
 
 class Member(NamedTuple):
@@ -112,7 +111,7 @@ def tempered_shares(fits: Sequence[Fit]) -> Array:
     if len(fits) == 1:
         return np.ones(1)
     losses = np.array([held_out_loss(fit) for fit in fits])
-    shares = softmax(-losses / (constants.TEMPERATURE * fits[losses.argmin()].dof))
+    shares = softmax(-losses / (constants.TEMPERATURE * fits[int(losses.argmin())].dof))
     shares[shares < constants.LEAST_SHARE] = 0.0
     return np.asarray(shares / shares.sum())
 
@@ -204,9 +203,7 @@ def rivals(first: Fit, leader: Fit, every_style: bool) -> Iterator[Fit]:
         yield from (start(style, specification=additive) for style in (UNWARPED, LINES))
 
 
-def fit_members(
-    first: Fit, data: Data, space_of: SpaceOf, every_style: bool = False
-) -> list[Member]:
+def fit_members(first: Fit, data: Data, every_style: bool = False) -> list[Member]:
     """Grow the `first_fit` of the first style, give it steps, and average it with its rivals."""
     leader = with_steps(first, without_idle_cycles(first, grow_leader(first)))
     fits = [leader, *rivals(first, leader, every_style)]

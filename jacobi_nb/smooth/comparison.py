@@ -43,7 +43,7 @@ def laplace_cost(fit: Fit) -> float:
     squares = penalty + max(pearson, 0) * deviance / (
         np.sum(data.weights @ (score**2 / W)) + 1e-300
     )
-    noise = min(max(squares / problem.n, problem.least), problem.most)
+    noise = min(max(float(squares) / problem.n, problem.least), problem.most)
     misfit = (problem.n * np.log(noise) + squares / noise) / 2
     if _has_own_zero(fit):
         exact = -likelihood.log_likelihood(data.y, fit.eta, data.weights) - deviance / 2 / noise
@@ -93,7 +93,7 @@ def held_out_loss(fit: Fit) -> float:
         setup = fit.on(dependence=None, specification=stated, data=rows, winsorises=False).setup
         alone = fit_terms(setup, fit.blocks, np.inf, fit)
         flattery = max(held_out_loss(alone) - laplace_cost(alone), 0)
-        return laplace_cost(fit) * n / data.size + flattery
+        return float(laplace_cost(fit) * n / data.size + flattery)
     eta, stray = fit.held_out(), stray_variance(fit)
     if isinstance(likelihood.link, Log):  # An error in the logarithm multiplies the mean.
         stray = 2 * np.expm1(min(stray / 2, 200))

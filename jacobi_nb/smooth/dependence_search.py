@@ -16,7 +16,7 @@ from scipy.linalg import block_diag
 from ..bases import Categorical
 from ..core.arrays import Array
 from . import constants
-from .automatic import STYLES, Member, SpaceOf, fit_members
+from .automatic import Member, fit_members
 from .comparison import laplace_cost
 from .dependent import Dependence, Timeline
 from .equations import Data
@@ -25,7 +25,7 @@ from .likelihoods.base import Likelihood
 from .pirls import Fit, Setup, fit_terms
 from .random_effects import Grouping, slope_test
 from .serial import lag_one, whitening_cost
-from .spaces import Axis
+from .spaces import Axis, TermSpace
 from .stated_terms import Specification
 
 # %% auto #0
@@ -219,7 +219,7 @@ def _effective_rows(fit: Fit) -> tuple[float, float]:
 
 
 def fit_smooth(
-    space_of: SpaceOf,
+    space: TermSpace,
     specification: Specification,
     likelihood: Likelihood,
     data: Data,
@@ -230,14 +230,14 @@ def fit_smooth(
 ) -> Members:
     """The members of the average, the largest share first.
 
-    `space_of(style)` tabulates a style at the points of `data`. With a `dependence`, those are its
+    The `space` is tabulated at the points of `data`. With a `dependence`, those are its
     sampled rows, and noise may be serial along one of the `timelines`. `slopes` are the columns
     whose effects are stated to vary by group.
     """
-    space, sample = space_of(STYLES[0]), replace(data, total=None, size=float(data.weights.sum()))
+    sample = replace(data, total=None, size=float(data.weights.sum()))
     setup = Setup(space, specification, likelihood, sample, space.prior.centre)
     if dependence is None:
-        return Members(fit_members(first_fit(setup), data, space_of))
+        return Members(fit_members(first_fit(setup), data))
     whole = setup._replace(data=replace(data, total=None))
     axes = [a for a in space.axes if a.phase is None and (slopes is None or a.column in slopes)]
     dependence = with_stated_slopes(dependence, axes) if slopes else dependence
@@ -256,12 +256,12 @@ def fit_smooth(
         or not states_time
         and _effective_rows(serial)[0] > constants.HARMLESS[0]
     ):
-        return Members(fit_members(first, data, space_of))
-    correlated = fit_members(serial, whole.data, space_of)
+        return Members(fit_members(first, data))
+    correlated = fit_members(serial, whole.data)
     if states_time:
         return Members(correlated)
     # What looks like serial noise may be a wave that another basis would fit in a few terms.
-    independent = fit_members(first, data, space_of, every_style=not dependence.groupings)
+    independent = fit_members(first, data, every_style=not dependence.groupings)
     leader = correlated[0].fit
     assert leader.setup.dependence is not None
     gain = laplace_cost(independent[0].fit) - laplace_cost(leader)

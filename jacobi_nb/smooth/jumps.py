@@ -147,7 +147,7 @@ def _column_steps(fit: Fit, j: int, coef: Array, r: Array, w: Array) -> Array:
     for g in multipliers:
         partial = r + g * (cofactors @ (w * g) / w.sum() @ elements)
         parts = data.weights, w * g**2 + 1e-12 * w, w * g * partial, w * partial**2
-        counts, weights, sums, squares = (np.bincount(group, part)[:m] for part in parts)
+        counts, weights, sums, squares = np.array([np.bincount(group, p)[:m] for p in parts], float)
         within = max(np.sum(squares - sums**2 / weights), 1e-200)
         found = find_cuts(Scan(curves, sums / weights, weights, counts, within), cuts)
         # A smooth fit leaves ripples beside a step, which the other multiplier may take for more.

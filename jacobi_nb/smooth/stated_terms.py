@@ -92,4 +92,4 @@ class Specification:
 
     def is_unshrunk(self, space: TermSpace, blocks: IntArray) -> Mask:
         """Whether each block has a flat prior: it involves linear columns only, and no cycle."""
-        return ~np.delete(blocks, self.linear, axis=1).any(axis=1)
+        return np.asarray(~np.delete(blocks, self.linear, axis=1).any(axis=1))
