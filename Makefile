@@ -68,7 +68,8 @@ options: .venv-bench/installed
 	  .venv-bench/bin/python -m benchmarks.$$name || exit; done
 
 calibration: .venv-bench/installed
-	.venv-bench/bin/python -m benchmarks.calibration --first 100000 --mgcv 800 --store --workers -1
+	.venv-bench/bin/python -m benchmarks.calibration --first 100000 --mgcv 700 --store --workers -1
+	.venv-bench/bin/python -m benchmarks.coefficients
 
 ablation: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.ablation
