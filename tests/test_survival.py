@@ -83,6 +83,17 @@ def test_frailties_widen_a_comparison_of_groups_and_flatten_a_new_groups_curve()
     assert unseen > 2 * known
 
 
+def test_small_groups_get_only_the_slopes_that_are_named():
+    X, y = study(150, shape=0.5)
+    X["site"] = np.arange(150) // 5
+    assert list(SmoothSurvival(groups="site").fit(X, y).summary().variance_components) == ["site"]
+    assert (
+        len(SmoothSurvival(groups="site", slopes=["x"]).fit(X, y).summary().variance_components) > 1
+    )
+    with pytest.raises(ValueError, match="name their columns"):
+        SmoothSurvival(groups="site", slopes="auto").fit(X, y)
+
+
 def test_every_form_of_y_and_every_unit_of_time_give_one_fit():
     X, y = study(200)
     expected = SmoothSurvival().fit(X, y).predict_survival(X, [0.5])

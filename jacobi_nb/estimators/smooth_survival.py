@@ -110,7 +110,9 @@ class SmoothSurvival(SmoothModel):
     """A log hazard that is a smooth function of a table and of time, from right-censored times.
 
     The parameters are those of `SmoothRegressor`. `groups` share a frailty, which multiplies their
-    hazard. Time is one more column of the model, with the name that it has in `y`, or else
+    hazard; they get random slopes only in the columns that `slopes` names.
+
+    Time is one more column of the model, with the name that it has in `y`, or else
     `"time"`. An effect changes with time where the data show it, or if `interactions` joins its
     column with time; `interactions=[]` gives proportional hazards.
 
@@ -129,7 +131,7 @@ class SmoothSurvival(SmoothModel):
         max_interaction: int | None = None,
         shape: Any = None,
         groups: Any = None,
-        slopes: Any = "auto",
+        slopes: Any = (),
         periodic: Any = None,
         categorical: Any = None,
         weighting: str = "auto",
@@ -168,6 +170,8 @@ class SmoothSurvival(SmoothModel):
         """
         if is_partitioned(X) or is_partitioned(y):
             raise ValueError("SmoothSurvival does not support Dask input. Call .compute() first.")
+        if isinstance(self.slopes, str) and self.slopes == "auto":
+            raise ValueError("SmoothSurvival cannot choose slopes: name their columns.")
         if len(numbers := _row_numbers(y)) > _MOST_SUBJECTS:
             raise ValueError(f"y has {len(numbers):,} rows; the limit is {_MOST_SUBJECTS:,}.")
         rows = self._read(X, numbers, sample_weight, "number")
