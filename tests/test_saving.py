@@ -32,7 +32,7 @@ from jacobi_nb import plots
 from jacobi_nb.estimators.storable import Storable
 from jacobi_nb.inference.links import Log
 from jacobi_nb.saving.archive import RECORDS, VERSION
-from tools.saved_models import SAVED, answers, cases, queries, table
+from tools.saved_models import SAVED, answers, cases, queries, schema, table
 
 CASES = {name: rest for name, *rest in cases()}
 MADE_OF_ROWS = ("shepard", "chaos")
@@ -223,7 +223,11 @@ def test_the_page_on_the_format_explains_every_record_and_no_other():
     }
 
 
-def test_every_estimator_has_a_case():
+def test_the_records_are_those_of_this_version_of_the_format():
+    advice = "The schema has changed. See 'Changing the format' in nbs/reference/saved_format."
+    folder = SAVED / f"version_{VERSION}"
+    assert schema() == json.loads((folder / "records.json").read_text()), advice
+    assert {path.stem for path in folder.glob("*.zip")} == set(CASES)
     estimators = {r.cls for r in RECORDS.values() if issubclass(r.cls, Storable)}
     assert estimators == {type(estimator) for estimator, _, _ in CASES.values()}
 
