@@ -28,7 +28,6 @@ from .core import limits as limits
 from .estimators.chaos_regression import ChaosRegressor
 from .estimators.classification import JacobiClassifier
 from .estimators.features import TensorFeatures
-from .schema.loading import load
 from .estimators.regression import JacobiRegressor, TensorRegressor
 from .estimators.shepard_regression import ShepardJacobiRegressor, ShepardRegressor
 from .estimators.smooth_classification import SmoothClassifier
@@ -52,6 +51,7 @@ from .exceptions import (
 )
 from .inference.certificate import Certificate
 from .reporting.summary import Summary
+from .schema.loading import load
 
 try:
     __version__ = _metadata.version(__name__)

@@ -8,9 +8,9 @@ from __future__ import annotations
 from dataclasses import fields, replace
 
 import numpy as np
+
 from .averages import grid_of, is_linear, training_means
 from .estimates import estimating, response_table
-
 from .model import Model
 from .sobol import cautions_of, marginal
 from .summaries import FEW_OUTPUTS, summary

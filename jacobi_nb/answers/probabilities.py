@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from ..inference.bounded_links import CumulativeLogit
 from numpy.typing import NDArray
 from scipy.special import log_expit, softmax
 
@@ -18,6 +17,7 @@ from .model import Model
 from .predictions import fitted_mean
 from ..core.arrays import Array, Points
 from ..core.limits import check_fraction
+from ..inference.bounded_links import CumulativeLogit
 from ..inference.intervals import t_multiplier
 from ..inference.links import Softmax
 from ..smooth.held_out import predictor_variance

@@ -9,12 +9,12 @@ from functools import partial, singledispatch
 from typing import Any
 
 import numpy as np
-from ..inference.predictive import Query
 
 from .model import Model
 from ..core.arrays import Array, Points
 from ..core.limits import check_fraction
 from ..inference.intervals import t_multiplier
+from ..inference.predictive import Query
 from ..inputs.validation import read_rows
 from ..least_squares import truncate
 

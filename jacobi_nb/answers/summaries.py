@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from .directions import directions
-
 from .averages import element_means, training_means
 from .coefficients import coefficients
+from .directions import directions
 from .estimates import estimating, p_values
 from .model import Model, remember
 from .random_effects import variance_facts

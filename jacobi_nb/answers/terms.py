@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .model import Model
 
+from .model import Model
 from ..core.arrays import Array, IntArray
 from ..tensor import change_basis, design_matrix
 

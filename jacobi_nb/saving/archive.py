@@ -20,8 +20,9 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from .plain_values import KINDS, Refusal
 from sklearn.base import BaseEstimator
+
+from .plain_values import KINDS, Refusal
 
 # %% auto #0
 __all__ = ['FORMAT', 'VERSION', 'MAX_BYTES', 'Place', 'RECORDS', 'Builder', 'Record', 'take_apart', 'put_together', 'write_bytes',

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from .likelihoods.base import Derivatives
 
 from ..core.arrays import Array
 from ..linalg.selection import leave_one_out
+from .likelihoods.base import Derivatives
 
 # %% auto #0
 __all__ = ['predictor_variance', 'held_out_predictor']

@@ -8,7 +8,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from .variance_search import free_share
 
 from jacobi_nb.bayes.marginal_likelihood import (
     Hyperprior,
@@ -22,6 +21,7 @@ from ..bayes.newton import minimise
 from ..core.arrays import Array
 from ..linalg.moments import NormalEquations
 from . import constants
+from .variance_search import free_share
 
 # %% auto #0
 __all__ = ['FLAT', 'repeated_prior', 'solve_shared', 'PriorSearch']

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import numpy as np
-from .proportions import Binomial
 
 from ...core.arrays import Array
 from ...core.weights import weighted_quantile
@@ -14,6 +13,7 @@ from .amounts import Gamma, Tweedie
 from .base import Likelihood
 from .counts import NegativeBinomial, Poisson, is_whole
 from .normal import Gaussian, Student
+from .proportions import Binomial
 
 # %% auto #0
 __all__ = ['LOSSES', 'better_loss']
