@@ -23,10 +23,12 @@ from ..linalg.selection import leave_one_out
 from ..tensor import Expansion, design_blocks, design_matrix
 
 # %% auto #0
-__all__ = ['sandwich_root', 'NoiseModel', 'fit_noise', 'learn_loads', 'UnseenLabel', 'unseen_labels', 'least_squares_uncertainty']
+__all__ = ['matrix_power', 'sandwich_root', 'NoiseModel', 'fit_noise', 'learn_loads', 'UnseenLabel', 'unseen_labels',
+           'least_squares_uncertainty']
 
 # %% ../../nbs/inference/noise.ipynb #8adc1d61
-def _matrix_power(symmetric: Array, power: float) -> Array:
+def matrix_power(symmetric: Array, power: float) -> Array:
+    """A power of a symmetric matrix that is positive definite, but for round-off."""
     values, vectors = np.linalg.eigh(symmetric)
     result: Array = vectors * np.maximum(values, 1e-15 * values[-1]) ** power @ vectors.T
     return result
@@ -46,7 +48,7 @@ def sandwich_root(
         plain += q @ q.T
         q *= np.sqrt(loads[rows])
         loaded += q @ q.T
-    return inverse_root @ _matrix_power(plain, -0.5) @ _matrix_power(loaded, 0.5)
+    return inverse_root @ matrix_power(plain, -0.5) @ matrix_power(loaded, 0.5)
 
 # %% ../../nbs/inference/noise.ipynb #078f00a7
 @dataclass(frozen=True, eq=False)

@@ -45,10 +45,8 @@ def regress_on_others(
     corners = vectors[own] * shrinking[:, None] @ vectors[own].T
     complements = np.linalg.inv(corners)
     squares = np.maximum(np.einsum("pjj->pj", complements) - _PENALTIES[:, None], 1e-300)
-    scaled = _PENALTIES[:, None]
-    complexity = np.linalg.slogdet(scaled[..., None] * corners)[1] - np.log(scaled * shrinking).sum(
-        1
-    )
+    determinants = np.linalg.slogdet(_PENALTIES[:, None, None] * corners)[1]
+    complexity = determinants - np.log(_PENALTIES[:, None] * shrinking).sum(axis=1)
     best = np.argmin(n * np.log(squares[:, targets[own]]).mean(axis=1) + complexity)
     slopes = -vectors @ (shrinking[best, :, None] * vectors[own].T @ complements[best])
     slopes[own] = 0.0

@@ -14,57 +14,40 @@ import numpy as np
 
 from ..bases import Categorical
 from ..core.arrays import Array, IntArray, Points
-from ..core.blocks import block_size, map_rows, row_blocks
+from ..core.blocks import map_rows, row_blocks
 from ..index_sets import distinct_rows
 from ..linalg.moments import NormalEquations, add_equations, normal_equations
 from .column_bases import ColumnBasis, Steps
 from .likelihoods.base import Derivatives, Likelihood
-from ..tensor import Expansion, column_tables, term_table
+from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['PlainTerms', 'log_exposure', 'Working', 'parameter_columns', 'class_equations', 'Step', 'Data']
+__all__ = ['log_exposure', 'Working', 'parameter_columns', 'class_equations', 'Step', 'Data']
 
 # %% ../../nbs/smooth/equations.ipynb #6aff2c02
-@dataclass(frozen=True, eq=False)
-class PlainTerms:
-    """Centred terms as combinations of the families' own terms and of the slopes."""
+def _by_moments(
+    bases: Sequence[ColumnBasis], indices: IntArray, block: Array, y: Array, weights: Array
+) -> NormalEquations:
+    """The normal equations of centred terms, from those of the families' own terms and slopes."""
+    own = np.maximum(indices - [basis.n_extras for basis in bases], 0)
+    plain, is_slope = own, (own == 0) & (indices > 0)
+    for others in ~np.eye(len(bases), dtype=bool):  # Centring brings in terms with fewer factors.
+        plain = distinct_rows(np.concatenate([plain, plain * others]))[0]
+    matrix, sloping = np.ones((len(plain), len(own))), np.flatnonzero(is_slope.any(axis=0))
+    for j, basis in enumerate(bases):
+        column = np.eye(basis.family.size, basis.size, basis.n_extras)
+        column[0] = np.append(1.0, -basis.means[1 : basis.size])
+        matrix *= column[np.ix_(plain[:, j], indices[:, j])]
+    matrix = np.concatenate([matrix, is_slope.T[sloping]])
 
-    bases: Sequence[ColumnBasis]
-    indices: IntArray
-
-    @cached_property
-    def _plan(self) -> tuple[IntArray, list[int], Array]:
-        """The families' indices, the columns with slopes, and the matrix from those to ours."""
-        own = np.maximum(self.indices - [basis.n_extras for basis in self.bases], 0)
-        is_slope = (own == 0) & (self.indices > 0)
-        plain = own
-        for j in range(own.shape[1]):
-            plain = distinct_rows(np.concatenate([plain, plain * (np.arange(own.shape[1]) != j)]))[
-                0
-            ]
-        matrix = np.ones((len(plain), len(own)))
-        for j, basis in enumerate(self.bases):
-            column = np.eye(basis.family.size, basis.size, basis.n_extras)
-            column[0] = -basis.means[: basis.size]
-            column[0, 0] = 1.0
-            matrix *= column[np.ix_(plain[:, j], self.indices[:, j])]
-        sloping = np.flatnonzero(is_slope.any(axis=0))
-        return plain, sloping.tolist(), np.concatenate([matrix, is_slope.T[sloping]])
-
-    def equations(self, block: Array, y: Array, weights: Array) -> NormalEquations:
-        """The normal equations of the plain terms and the slopes, for a block without gaps."""
-        plain, sloping, _ = self._plan
-        warped = np.column_stack([b.warp.map(u) for b, u in zip(self.bases, block.T, strict=True)])
-        outputs = np.array([*(self.bases[j].line(block[:, j]) for j in sloping), *y.T]).T
-        families = [basis.family for basis in self.bases]
-        gram, cross, squares = normal_equations(families, plain, warped, outputs, weights)
-        whole, k = np.block([[gram, cross], [cross.T, squares]]), y.shape[1]
-        return NormalEquations(whole[:-k, :-k], whole[:-k, -k:], whole[-k:, -k:])
-
-    def convert(self, equations: NormalEquations) -> NormalEquations:
-        """The normal equations of the centred terms."""
-        matrix, (gram, rhs, squares) = self._plan[2], equations
-        return NormalEquations(matrix.T @ gram @ matrix, matrix.T @ rhs, squares)
+    warped = np.column_stack([b.warp.map(u) for b, u in zip(bases, block.T, strict=True)])
+    outputs = np.array([*(bases[j].line(block[:, j]) for j in sloping), *y.T]).T
+    families = [basis.family for basis in bases]
+    gram, cross, squares = normal_equations(families, plain, warped, outputs, weights)
+    whole, k = np.block([[gram, cross], [cross.T, squares]]), len(matrix)
+    return NormalEquations(
+        matrix.T @ whole[:k, :k] @ matrix, matrix.T @ whole[:k, k:], whole[k:, k:]
+    )
 
 # %% ../../nbs/smooth/equations.ipynb #994a35fd
 def _suits_moments(bases: Sequence[ColumnBasis], terms: int, n: int) -> bool:
@@ -112,10 +95,8 @@ def parameter_columns(
     score, information, cross = (np.array(part) for part in zip(*found, strict=True))
     W = np.sum(shares * [likelihood.derivatives(y, eta).information for eta in nodes], axis=0)
     u = np.einsum("kn,knm->nm", shares, cross) / W[:, None]
-    slope, bend = (
-        score.sum(axis=0) - weights * scores @ u,
-        information.sum(axis=0) - u.T * (weights * W) @ u,
-    )
+    slope = score.sum(axis=0) - weights * scores @ u
+    bend = information.sum(axis=0) - u.T * (weights * W) @ u
     # The constant keeps the whole parabola from falling below zero.
     least = slope @ np.linalg.lstsq(bend, slope, rcond=1e-9)[0]
     remainder = np.block([[least, slope], [slope[:, None], bend]])
@@ -202,48 +183,26 @@ class Step:
         table, z = table if (root == 1).all() else table * root, z * root[:, None]
         return NormalEquations(table @ table.T, table @ z, z.T @ z + remainder)
 
-    def _by_tables(self, block: Array, y: Array, weights: Array, offset: Array) -> NormalEquations:
-        tables = column_tables(self.bases, block)
-        parts = (
-            self.equations(
-                term_table([t[:, k] for t in tables], self.indices), y[k], weights[k], offset[k]
-            )
-            for k in row_blocks(len(y), block_size(2 * len(self.indices)))
-        )
-        return reduce(add_equations, parts)
+    def _of_chunk(self, block: Array, y: Array, weights: Array) -> NormalEquations:
+        offset, y = log_exposure(block, self.exposure), self.likelihood.observed(block, y)
+        bases, indices, block = self.bases, self.indices, block[:, self.sources]
+        if self.coef.ndim > 1 or not _suits_moments(bases, len(indices), len(y)):
+            blocks = design_blocks(bases, indices, block)
+            parts = (self.equations(A.T, y[k], weights[k], offset[k]) for k, A in blocks)
+            return reduce(add_equations, parts)
+        series = offset if self.is_linear else Expansion(bases, indices, self.coef)(block)
+        z, W, remainder = self._responses(y, weights, series, offset)
+        gram, rhs, squares = _by_moments(bases, indices, block, z, W * weights)
+        return NormalEquations(gram, rhs, squares + remainder)
 
     def __call__(self, points: Points, y: Array, weights: Array | None) -> NormalEquations:
-        plain, fit = (
-            PlainTerms(self.bases, self.indices),
-            Expansion(self.bases, self.indices, self.coef),
-        )
-        by_moments = self.coef.ndim == 1 and _suits_moments(self.bases, len(self.indices), len(y))
-        size = _CHUNK if by_moments else 4 * block_size(sum(basis.size for basis in self.bases))
-
-        def of_chunk(rows: slice) -> NormalEquations:
-            block = points[rows]
-            offset, own = (
-                log_exposure(block, self.exposure),
-                self.likelihood.observed(block, y[rows]),
-            )
-            block, w = (
-                block[:, self.sources],
-                np.ones(len(own)) if weights is None else weights[rows],
-            )
-            if not by_moments:
-                return self._by_tables(block, own, w, offset)
-            z, W, remainder = self._responses(
-                own, w, offset if self.is_linear else fit(block), offset
-            )
-            gram, rhs, squares = plain.equations(block, z, W * w)
-            return NormalEquations(gram, rhs, squares + remainder)
+        w = np.broadcast_to(1.0, len(y)) if weights is None else weights
 
         def of_share(share: slice) -> NormalEquations:
-            return reduce(add_equations, map(of_chunk, row_blocks(share.stop, size, share.start)))
+            chunks = row_blocks(share.stop, _CHUNK, share.start)
+            return reduce(add_equations, (self._of_chunk(points[k], y[k], w[k]) for k in chunks))
 
-        cost = len(self.indices) ** 2 / 2 + 500
-        total = reduce(add_equations, map_rows(of_share, len(y), cost))
-        return plain.convert(total) if by_moments else total
+        return reduce(add_equations, map_rows(of_share, len(y), len(self.indices) ** 2 / 2 + 500))
 
 # %% ../../nbs/smooth/equations.ipynb #982c5c11
 @dataclass(frozen=True, eq=False)

@@ -10,16 +10,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.arrays import Array
 from ..inference.extrapolation import extrapolate
 from ..inference.intervals import narrow_root
+from ..inference.noise import matrix_power
 from ..linalg.lower_sets import carry_over, find_terms
 from .column_bases import LogExposure, merge_axes
 from .cones import on_cubics
 from .dependent import Dependence, Sums, WeightedRows, timeline, working_responses
-from .equations import Data, Step, Working
+from .equations import Step, Working
 from jacobi_nb.smooth.estimating_design import (
     Design,
     Mask,
@@ -43,9 +43,10 @@ __all__ = ['Estimating', 'estimating_equations']
 def _all_rows(errors: FitErrors) -> Dependence:
     """Every row that the fit still holds."""
     setup, sample = errors.average.leader.setup, errors.sample
-    y = setup.likelihood.observed(sample.points, sample.y[:, 0])
-    rows = Data(sample.points, y, sample.scaled_weights, setup.data.size, setup.data.exposure)
-    return setup.dependence or Dependence(rows, np.arange(len(y)))
+    if setup.dependence:
+        return setup.dependence
+    rows = replace(setup.data, points=sample.points, y=errors.y, weights=sample.scaled_weights)
+    return Dependence(rows, np.arange(len(rows.y)))
 
 
 def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
@@ -77,75 +78,67 @@ def _sums(
     return reduce_sums(sums, rows.groupings), sums
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd
-class _Totals(NamedTuple):
-    """Normal equations, their rows' information, and what uneven noise adds to their variance."""
-
-    gram: Array
-    rhs: Array
-    weight: float
-    excess: Array | None
-
-
 def _with_other_rows(
-    totals: _Totals, errors: FitErrors, design: Design, scores: Array, share: float
-) -> _Totals:
-    """The totals of the whole table. The sample's rows have `scores`, and a `share` was kept."""
-    fit, sample, (gram, rhs, weight, excess) = errors.average.leader, errors.sample, totals
-    place, problem = find_terms(design.indices, fit.indices), fit.posterior.problem
-    place, found = place[place >= 0], place >= 0
-    own, rate = np.ix_(place, place), sample.weights.sum() / sample.total_weight
+    totals: tuple[Array, Array, Array],
+    errors: FitErrors,
+    design: Design,
+    scores: Array,
+    share: float,
+) -> tuple[Array, Array, Array]:
+    """The Gram matrix, the right side and the excess of its variance, for the whole table.
+
+    `totals` are those of the sample, whose rows have `scores`, and of which a `share` was kept.
+    """
+    fit, sample, (gram, rhs, excess) = errors.average.leader, errors.sample, totals
+    rate, problem = sample.weights.sum() / sample.total_weight, fit.posterior.problem
+    if (gain := 1 / (rate + (1 - share) / share)) <= 1:
+        return totals
     # The fit's equations were centred, and their weights were in a unit of their own.
-    means, unit = (
-        np.append(1, problem.term_means),
-        sample.unit * sample.total_weight / fit.setup.data.size,
-    )
+    unit = sample.unit * sample.total_weight / fit.setup.data.size
+    means = np.append(1, problem.term_means)
     whole = unit * (np.pad(problem.gram, (1, 0)) + problem.weight * np.outer(means, means))
     right = unit * (np.append(0, problem.rhs) + problem.weight * problem.mean * means)
-    gain = 1 / (rate + (1 - share) / share)
-    if gain <= 1:
-        return totals
+    place = find_terms(design.indices, fit.indices)
+    place, found = place[place >= 0], place >= 0
+    own = np.ix_(place, place)
     if share < 1:
         points = sample.points[:, fit.setup.space.sources]
-        of_sample = sum(
-            scores[k] @ A for k, A in design_blocks(fit.series.bases, fit.indices, points)
-        )
-        change = rate * (right - whole @ fit.posterior.coef) - of_sample
+        blocks = design_blocks(fit.series.bases, fit.indices, points)
+        change = rate * (right - whole @ fit.posterior.coef) - sum(scores[k] @ A for k, A in blocks)
         whole, right = gain * gram[own], gain * (rhs[place] + change[found])
     # This takes any coefficients to those of the fit's terms that best stand in for them.
-    carry = np.linalg.solve(gram[own] + 1e-9 * weight * np.eye(len(place)), gram[place])
+    carry = np.linalg.solve(gram[own] + 1e-9 * gram[0, 0] * np.eye(len(place)), gram[place])
     carry[:, place] = np.eye(len(place))
-    if excess is not None:
-        excess = excess + (gain - 1) * carry.T @ excess[own] @ carry
-    gram, rhs = gram + carry.T @ (whole - gram[own]) @ carry, rhs + (right - rhs[place]) @ carry
-    return _Totals(gram, rhs, gain * weight, excess)
+    return (
+        gram + carry.T @ (whole - gram[own]) @ carry,
+        rhs + (right - rhs[place]) @ carry,
+        excess + (gain - 1) * carry.T @ excess[own] @ carry,
+    )
 
 # %% ../../nbs/smooth/estimates.ipynb #a03c7f63
 def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Iterator[Equations]:
     """The equations of each output, for a series of `n_terms` terms. `fit` is in their space."""
     rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
-    loads = noise.loads / noise.typical if noise.typical and len(noise.loads) == len(kept) else 1.0
-    in_fit = find_terms(fit.indices, design.indices[gaps])
+    loads, in_fit = noise.loads, find_terms(fit.indices, design.indices[gaps])
     for k, working in enumerate(workings):
         ((gram, rhs, _), elimination, change), sums = _sums(rows, design, working, 1.0)
-        excess = (
-            _sums(rows, design, working, loads)[0].equations.gram - gram
-            if np.ptp(loads) > 1e-12
-            else None
-        )
-        weights, dispersion = rows.rows.weights * working.information, noise.typical
-        totals = _Totals(gram, rhs[:, 0], float(weights @ kept), excess)
-        share, squares = 1 - weights @ ~kept / weights.sum(), weights * residuals**2 / loads
+        loaded = _sums(rows, design, working, loads)[0].equations.gram if len(loads) > 1 else gram
+        rhs, excess, dispersion = rhs[:, 0], loaded - gram, noise.typical
+        weights = rows.rows.weights * working.information
+        weight, share = float(weights @ kept), 1 - weights @ ~kept / weights.sum()
+        squares = weights * residuals**2 / loads
         if share < 1 and np.isfinite(noise.dof) and squares.any():
             dispersion *= squares[kept].mean() / squares.mean()
         if not (errors.sample.complete or fit.setup.dependence or len(workings) > 1):
-            totals = _with_other_rows(totals, errors, design, weights * residuals, share)
-
-        gram, rhs, weight, excess = totals
+            totals, before = (gram, rhs, excess), gram[0, 0]
+            gram, rhs, excess = _with_other_rows(totals, errors, design, weights * residuals, share)
+            weight *= gram[0, 0] / before
         precisions = 1 / (np.sum(fit.roots[k][in_fit] ** 2, axis=1) + 1e-300)
         gram[gaps, gaps] += precisions
         rhs[gaps] += precisions * fit.coef.reshape(len(fit.coef), -1)[in_fit, k]
         gram[np.diag_indices_from(gram)] += 1e-12 * (gram.diagonal() + weight)  # for round-off
+        information = sums.equations.squares[1:, 1:]  # that of the likelihood's own parameters
         yield Equations(
             gram=gram,
             rhs=rhs,
@@ -154,18 +147,11 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
             residual_dof=max(share * noise.dof, 1.0),
             offset=level * (np.arange(n_terms) == 0),
             spread=max(problem.squares / problem.weight / fit.posterior.noise, 1e-9),
-            score_root=None if excess is None else _root(gram + excess),
-            following=(change, _root(np.linalg.inv(sums.equations.squares[1:, 1:])))
-            if len(change)
-            else None,
+            score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
+            following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),
             **design_priors(fit, design, weight, _design_effects(sums, elimination)),
         )
-
-
-def _root(covariance: NDArray[np.floating]) -> Array:
-    values, vectors = np.linalg.eigh(covariance)
-    return np.asarray(vectors * np.sqrt(values.clip(0)))
 
 
 def _design_effects(sums: Sums, elimination: Elimination | None) -> Array | float:
@@ -179,10 +165,8 @@ def _design_effects(sums: Sums, elimination: Elimination | None) -> Array | floa
 
 def _group_roots(elimination: Elimination) -> list[tuple[Array, float]]:
     """For each grouping, a root of its part of the scores' covariance, and its number of groups."""
-    loadings, groupings = (
-        elimination.inverse.times(elimination.reduced[:, :-1]),
-        elimination.groupings,
-    )
+    groupings = elimination.groupings
+    loadings = elimination.inverse.times(elimination.reduced[:, :-1])
     pairs = zip(groupings, slices(groupings), strict=True)
     return [(narrow_root(loadings[part].T), grouping.n_groups) for grouping, part in pairs]
 

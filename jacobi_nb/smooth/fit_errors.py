@@ -18,43 +18,35 @@ from ..core.arrays import Array
 from ..core.sampling import RowSample
 from ..inference.bounded_links import CumulativeLogit
 from ..inference.extrapolation import unseen_variance
-from ..inference.intervals import Uncertainty, narrow_root
-from ..inference.noise import unseen_labels
+from ..inference.intervals import FitStatistics, Uncertainty, narrow_root
+from ..inference.noise import NoiseModel, learn_loads, sandwich_root, unseen_labels
 from .assembly import Average, group_effects, held_factors
 from .dependence_search import serial_gain
-from jacobi_nb.smooth.group_predictions import (
-    GroupEffects,
-    GroupVariance,
-    between_groups,
-    group_variance,
-)
+from .group_predictions import GroupEffects, GroupVariance, group_variance
 from .held_out import held_out_predictor, predictor_variance
 from .likelihoods.base import Likelihood
 from .likelihoods.proportions import Binomial
+from .likelihoods.registry import better_loss
 from .pirls import Fit
 from .prior_search import repeated_prior
-from .random_effects import Elimination
-from .uncertainty import RowNoise, fit_statistics, row_noise
+from .random_effects import Elimination, effective_dof, slices
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['tuning_dof', 'HeldOutRows', 'FitErrors']
+__all__ = ['tuning_dof', 'prior_precisions', 'HeldOutRows', 'RowNoise', 'FitErrors']
 
 # %% ../../nbs/smooth/fit_errors.ipynb #4e94b81d
 def _tuning_roots(fit: Fit) -> list[Array]:
-    """For each predictor, the columns that the uncertainty of the prior adds to its root."""
+    """For each posterior, the columns that the uncertainty of the prior adds to its root."""
     if len(fit.optimum.state) > 1:
         return [root[:, :0] for root in fit.roots]
     prior = repeated_prior(fit.hyperprior, len(fit.roots))
-    return fit.by_predictor([tuning_root(prior, fit.optimum.theta, fit.posterior)])
+    return [tuning_root(prior, fit.optimum.theta, fit.posterior)]
 
 
 def tuning_dof(fit: Fit) -> float:
     """The degrees of freedom spent on learning the prior, and so on choosing the terms."""
-    if len(fit.optimum.state) > 1:
-        return 0.0
-    prior = repeated_prior(fit.hyperprior, len(fit.roots))
-    root = tuning_root(prior, fit.optimum.theta, fit.posterior)[1:]
+    root = _tuning_roots(fit)[0][1:]
     return float(np.sum(root * (fit.posterior.problem.gram @ root)))
 
 # %% ../../nbs/smooth/fit_errors.ipynb #610ce367
@@ -66,6 +58,13 @@ def _loadings(average: Average, output: int, root: Array) -> Iterator[tuple[Elim
         assert dependence is not None
         yield dependence.eliminations[output], dependence.eliminations[output].loadings(own)
 
+# %% ../../nbs/smooth/fit_errors.ipynb #0cc96d03
+def prior_precisions(root: Array, term_dof: Array) -> Array:
+    """The diagonal S, from term_dof = 1 - diag(V S) with V = root root'."""
+    variances = np.sum(root**2, axis=1)
+    shrunk = (variances > 0) & (term_dof < 1 - 1e-9)
+    return np.asarray(np.divide(1 - term_dof, variances, out=np.zeros(len(root)), where=shrunk))
+
 # %% ../../nbs/smooth/fit_errors.ipynb #76a109b7
 class HeldOutRows(NamedTuple):
     """Each row's predictors without it, their variance over the dispersion, and its leverage."""
@@ -73,6 +72,14 @@ class HeldOutRows(NamedTuple):
     eta: Array
     variance: Array
     leverage: Array
+
+
+class RowNoise(NamedTuple):
+    """The `typical` weight times dispersion, on `dof`; and each row's, as a multiple of it."""
+
+    typical: float
+    dof: float
+    loads: Array = np.ones(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,16 +94,19 @@ class FitErrors:
     def likelihood(self) -> Likelihood:
         return self.average.leader.setup.likelihood
 
+    @property
+    def is_joint(self) -> bool:
+        """Whether the outputs' roots share their columns."""
+        return all(member.fit.is_joint for member in self.average.members)
+
     @cached_property
     def groups(self) -> list[GroupEffects]:
         return group_effects(self.average)
 
     @cached_property
-    def rows(self) -> RowSample:
-        """The sample with its groups hidden, since a new row's noise must not depend on them."""
-        hidden = [g.column for g in self.groups[0].groupings] if self.groups else []
-        is_group = np.isin(np.arange(len(self.is_label)), hidden)
-        return replace(self.sample, points=np.where(is_group, 0.0, self.sample.points))
+    def y(self) -> Array:
+        """The sample's response, as the likelihood takes it."""
+        return self.likelihood.observed(self.sample.points, self.sample.y[:, 0])
 
     @cached_property
     def eta(self) -> Array:
@@ -108,55 +118,66 @@ class FitErrors:
         return eta
 
     @cached_property
+    def information(self) -> Array:
+        """Each row's information at unit weight, summed over any several predictors."""
+        information = self.likelihood.derivatives(self.y, self.eta).information
+        return np.asarray(information.reshape(len(self.y), -1).sum(axis=1))
+
+    @cached_property
+    def covariates(self) -> Array:
+        """The points and then `eta`. Groups are hidden, since a new row's noise cannot use them."""
+        covariates = np.column_stack([self.sample.points, self.eta])
+        covariates[:, [g.column for own in self.groups[:1] for g in own.groupings]] = 0.0
+        return covariates
+
+    @cached_property
     def tunings(self) -> list[Array]:
         """For each output, the root of the part of its covariance that is due to the tuning."""
-        each = zip(*(_tuning_roots(member.fit) for member in self.average.members), strict=True)
-        return [self.average.side_by_side(self.average.placed(own)) for own in each]
+        each = [fit.by_predictor(_tuning_roots(fit)) for fit, _ in self.average.members]
+        return self._joined(each)
 
-    def series(self, output: int) -> Expansion:
-        """The series of one output."""
+    def _joined(self, roots: Sequence[Sequence[Array]]) -> list[Array]:
+        """The average's root for each output, from those of each member."""
+        average = self.average
+        return [average.side_by_side(average.placed(own)) for own in zip(*roots, strict=True)]
+
+    def _series(self, output: int) -> Expansion:
         series = self.average.series
         return replace(series, coef=series.coef.reshape(len(series.coef), -1)[:, output])
 
-    def group_variance(self, output: int, root: Array) -> GroupVariance:
+    def _group_variance(self, output: int, root: Array) -> GroupVariance:
         """The variance of one output with its random effects, given the root of its covariance."""
         each = list(_loadings(self.average, output, root))
         # Each member has learnt its own variances, so its draws are in units of their own.
         loadings = reduce(np.add, (elimination.factor @ own for elimination, own in each))
         known = each[0][0], self.groups[output], self.average.leader.posterior.noise
-        return group_variance(self.series(output), root, loadings, *known)
+        return group_variance(self._series(output), root, loadings, *known)
 
-    def between_groups(self, output: int, root: Array) -> tuple[tuple[Array, float], ...]:
-        """The parts of a covariance that rest on the variances of groups."""
-        if not self.groups:
-            return ()
+    def _between_groups(self, output: int, root: Array) -> Iterator[tuple[Array, float]]:
+        """For each grouping, a root of the covariance that is due to it, and its dof."""
         loadings = reduce(np.add, (own for _, own in _loadings(self.average, output, root)))
-        noise = self.average.leader.posterior.noise
-        return between_groups(self.groups[0].groupings, root, loadings / np.sqrt(noise))
+        groupings, noise = self.groups[0].groupings, self.average.leader.posterior.noise
+        for grouping, part in zip(groupings, slices(groupings), strict=True):
+            shares, directions = np.linalg.eigh(loadings[part].T @ loadings[part] / noise)
+            kept = shares > 1e-3
+            dof = max(grouping.n_groups - shares.sum() / len(grouping.factor), 1.0)
+            yield root @ (directions[:, kept] * np.sqrt(shares[kept])), float(dof)
 
     def _variance(self, roots: Sequence[Array]) -> Array:
         """The variance of the sample's predictors, at a dispersion of 1."""
-        series, points, leader = self.average.series, self.sample.points, self.average.leader
+        series, points = self.average.series, self.sample.points
         if self.groups:
-            scale = np.sqrt(leader.posterior.noise)
-            each = [self.group_variance(k, scale * root)(points) for k, root in enumerate(roots)]
-            return np.transpose(each).reshape(self.eta.shape) / leader.posterior.noise
+            noise = self.average.leader.posterior.noise
+            each = [self._group_variance(k, noise**0.5 * r)(points) for k, r in enumerate(roots)]
+            return np.transpose(each).reshape(self.eta.shape) / noise
         blocks = design_blocks(series.bases, series.indices, points)
         return np.concatenate([predictor_variance(A, roots, self.is_joint) for _, A in blocks])
 
-    @property
-    def is_joint(self) -> bool:
-        """Whether the outputs' roots share their columns."""
-        return all(member.fit.is_joint for member in self.average.members)
-
     @cached_property
     def held_out(self) -> HeldOutRows:
-        average, sample = self.average, self.sample
-        each = zip(*(member.fit.roots for member in average.members), strict=True)
-        variance = self._variance([average.side_by_side(average.placed(own)) for own in each])
-        likelihood = self.likelihood.for_terms(0 if self.is_joint else np.inf)
-        at = likelihood.derivatives(likelihood.observed(sample.points, sample.y[:, 0]), self.eta)
-        weight = sample.unit * sample.left_out
+        variance = self._variance(self._joined([fit.roots for fit, _ in self.average.members]))
+        at = self.likelihood.for_terms(0 if self.is_joint else np.inf).derivatives(self.y, self.eta)
+        weight = self.sample.unit * self.sample.left_out
         if self.eta.ndim > 1:
             eta = held_out_predictor(self.eta, at, (weight * variance.T).T)
             return HeldOutRows(eta, variance, np.zeros(len(eta)))
@@ -169,35 +190,56 @@ class FitErrors:
         return HeldOutRows(eta, (variance + of_tuning) / kept, 1 - kept)
 
     @cached_property
-    def noise(self) -> RowNoise:
-        """The noise of the sample. Rows that depend on each other keep that of their own model."""
-        leader = self.average.leader
+    def dispersions(self) -> tuple[Array, float, NoiseModel]:
+        """The results of `learn_loads`, were the rows independent."""
+        likelihood, sample, leverage = self.likelihood, self.sample, self.held_out.leverage
+        # A rate is one observation, even if it was measured over a whole number of days.
+        counts = sample.copies if likelihood.weights_are_exposures else sample.counts
+        rows = self.y, self.eta, sample.scaled_weights
+        each = sample.scaled_weights / np.maximum(counts, 1)
+        if likelihood.has_known_dispersion(*rows, leverage, sample.copies):
+            loads = np.ones(len(each)) if likelihood.weights_are_exposures else each
+            known = likelihood.dispersion_range[0]
+            return known * loads, np.inf, NoiseModel(known, np.inf)
+        squares, counts = likelihood.pearson(*rows) ** 2 / (1 - leverage), counts * (1 - leverage)
+        # Only noise that is added to the mean has sizes that follow its variance closely.
+        labels, robust = [*self.is_label, False], likelihood.link.is_identity
+        loads, dof, model = learn_loads(self.covariates, squares, counts, labels, each, robust)
         # A binomial model with every term stated is the textbook's quasi-binomial one.
-        is_textbook = isinstance(self.likelihood, Binomial) and not leader.hyperprior.features.any()
-        noise = row_noise(
-            self.likelihood, self.rows, self.eta, self.held_out.leverage, self.is_label, is_textbook
-        )
+        if isinstance(likelihood, Binomial) and not self.average.leader.hyperprior.features.any():
+            dof = max(float(counts.sum()), 1.0)
+            loads = np.full(len(each), each * squares @ counts / dof)
+        return loads, dof, model
+
+    @cached_property
+    def noise(self) -> RowNoise:
+        leader = self.average.leader
         if (dependence := leader.setup.dependence) is None:
-            return noise
-        dof = noise.dof
+            loads, dof, _ = self.dispersions
+            typical = float(np.average(loads, weights=self.sample.weights * self.information))
+            is_even = np.ptp(loads) <= 1e-12 * typical
+            return RowNoise(typical, dof) if is_even else RowNoise(typical, dof, loads / typical)
+        dof = np.inf
+        if leader.posterior.noise > self.likelihood.dispersion_range[0]:
+            spent = leader.dof + sum(map(effective_dof, dependence.eliminations, leader.roots))
+            dof = max(dependence.rows.size - spent, 2.0)
         if dependence.time:  # The limits rest on the correlation, which few independent rows tell.
             effective = np.sum((dependence.whitening @ np.ones(len(dependence.time.steps))) ** 2)
             dof = min(dof, max((effective - leader.dof) / 2, 2.0))
-        return noise._replace(loads=np.full(len(self.eta), leader.posterior.noise), dof=dof)
+        return RowNoise(leader.posterior.noise, dof)
 
-    def root(self, output: int, roots: Sequence[Array], term_dofs: Sequence[Array]) -> Array:
-        """A root of one output's covariance, from those of its members at a dispersion of 1."""
-        average, scale = self.average, np.sqrt(self.noise.typical)
-        if self.eta.ndim > 1:  # A sandwich for each class would part their columns.
-            own = [scale * root for root in average.placed(roots)]
-        else:
-            pairs = zip(average.placed(roots), average.placed(term_dofs), strict=True)
-            own = [self.noise.root(average.series, *pair) for pair in pairs]
-        wide = np.hstack([average.side_by_side(own), scale * self.tunings[output]])
-        return narrow_root(wide) if wide.shape[1] > len(wide) and not self.is_joint else wide
+    def _with_loads(self, root: Array, term_dof: Array) -> Array:
+        """The `root` of a posterior, with a sandwich for the part that the noise causes."""
+        if len(self.noise.loads) == 1 or self.eta.ndim > 1:  # It would part the classes' columns.
+            return root
+        of_prior, rotation = np.linalg.eigh(root.T * prior_precisions(root, term_dof) @ root)
+        of_prior, rotated = of_prior.clip(0, 1), root @ rotation
+        rows = self.sample.points, self.sample.scaled_weights * self.information, self.noise.loads
+        of_noise = sandwich_root(self.average.series, rotated * np.sqrt(1 - of_prior), *rows)
+        return np.hstack([of_noise, rotated * np.sqrt(of_prior)])
 
     @cached_property
-    def residuals(self) -> Array:
+    def _residuals(self) -> Array:
         """The (n, outputs) errors of prediction for rows that the fit has not seen."""
         y, eta, dependence = self.sample.y, self.held_out.eta, self.average.leader.setup.dependence
         link = self.likelihood.link.at(self.sample.points)
@@ -209,19 +251,26 @@ class FitErrors:
             eta = self.eta + (eta - self.eta) * 2 / (np.sqrt((1 + h) / (1 - h)) + 1)
         return y - link.inverse(eta)[:, None]
 
-    def threshold_covariance(self, root: Array) -> Array | None:
-        """The covariances of the coefficients, and then of any thresholds, with the thresholds."""
-        series, points, weights = (
-            self.average.series,
-            self.sample.points,
-            self.sample.scaled_weights,
+    @cached_property
+    def _statistics(self) -> FitStatistics:
+        """The deviance and the log-likelihood, scaled from the sample to the whole table."""
+        own, y, weights = self.likelihood, self.y, self.sample.scaled_weights
+        scale, gain = self.sample.n_observations / weights.sum(), serial_gain(self.average.leader)
+        return FitStatistics(
+            own.name,
+            own.parameter,
+            float(2 * scale * own.unit * weights @ own.loss(y, self.eta)),
+            self.noise.typical * own.unit,
+            scale * own.log_likelihood(y, self.eta, weights) + gain,
+            better_loss(y, self.held_out.eta, self.sample.counts) if own.is_quadratic else "",
         )
-        if not isinstance(self.likelihood.link, CumulativeLogit):
-            return None
-        y = self.likelihood.observed(points, self.sample.y[:, 0])
-        if (own := self.likelihood.parameter_derivatives(y, self.eta, weights)) is None:
+
+    def _threshold_covariance(self, root: Array) -> Array:
+        """The covariances of the coefficients, and then of any thresholds, with the thresholds."""
+        series, weights = self.average.series, self.sample.scaled_weights
+        if (own := self.likelihood.parameter_derivatives(self.y, self.eta, weights)) is None:
             return np.empty((len(root), 0))
-        blocks = design_blocks(series.bases, series.indices, points)
+        blocks = design_blocks(series.bases, series.indices, self.sample.points)
         cross = sum(A.T @ (weights[rows, None] * own.cross[rows]) for rows, A in blocks)
         # As the coefficients move, the best thresholds follow them.
         inverse = np.linalg.inv(own.information)
@@ -231,37 +280,29 @@ class FitErrors:
 
     def uncertainty(self, output: int) -> Uncertainty:
         """The error of one output's series."""
-        average, fit, count = self.average, self.series(output), self.average.series.coef[0].size
-        leader, term_dofs = average.leader, [member.fit.term_dof for member in average.members]
-        root = self.root(
-            output, [member.fit.roots[output] for member in average.members], term_dofs
+        average, leader, points = self.average, self.average.leader, self.sample.points
+        term_dofs, count = [fit.term_dof for fit, _ in average.members], leader.coef[0].size
+        roots = average.placed([fit.roots[output] for fit, _ in average.members])
+        roots = list(map(self._with_loads, roots, average.placed(term_dofs)))
+        root = self.noise.typical**0.5 * np.hstack(
+            [average.side_by_side(roots), self.tunings[output]]
         )
-        on_axes = replace(self.sample, points=self.sample.points[:, leader.setup.space.sources])
+        root = narrow_root(root) if root.shape[1] > len(root) and not self.is_joint else root
+
         own = replace(leader.series, coef=leader.coef.reshape(-1, count)[:, output])
-        statistics = fit_statistics(
-            self.likelihood, self.sample, self.eta, self.held_out.eta, self.noise.typical
-        )
+        on_axes = replace(self.sample, points=points[:, leader.setup.space.sources])
+        is_held = held_factors(leader.setup.space.axes, leader.indices)
+        of_labels = unseen_labels(self._series(output), root, points, self.is_label)
+        residuals, is_ordered = self._residuals, isinstance(self.likelihood.link, CumulativeLogit)
         return Uncertainty(
             root=root,
             residual_dof=self.noise.dof,
             term_dof=average.add_up(term_dofs) * max(count - 1, 1) / count,
-            loo_residuals=self.residuals[:, output]
-            if self.residuals.shape[1] == count
-            else self.residuals,
-            extra=(
-                *unseen_labels(fit, root, self.rows.points, self.is_label),
-                unseen_variance(
-                    own,
-                    on_axes,
-                    leader.term_dof,
-                    held_factors(leader.setup.space.axes, leader.indices),
-                ),
-            ),
-            own_variance=self.group_variance(output, root) if self.groups else None,
-            parts=self.between_groups(output, root),
-            statistics=statistics._replace(
-                log_likelihood=statistics.log_likelihood + serial_gain(leader)
-            ),
+            loo_residuals=residuals[:, output] if residuals.shape[1] == count else residuals,
+            extra=(*of_labels, unseen_variance(own, on_axes, leader.term_dof, is_held)),
+            own_variance=self._group_variance(output, root) if self.groups else None,
+            parts=tuple(self._between_groups(output, root)) if self.groups else (),
+            statistics=self._statistics,
             is_joint=self.is_joint,
-            thresholds=self.threshold_covariance(root),
+            thresholds=self._threshold_covariance(root) if is_ordered else None,
         )

@@ -5,7 +5,6 @@
 # %% ../../nbs/smooth/group_predictions.ipynb #88264d63
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from .random_effects import Elimination, Grouping, group_design, slices
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['GroupEffects', 'GroupVariance', 'group_variance', 'between_groups']
+__all__ = ['GroupEffects', 'GroupVariance', 'group_variance']
 
 # %% ../../nbs/smooth/group_predictions.ipynb #d6fe651f
 class GroupEffects(NamedTuple):
@@ -120,20 +119,3 @@ def group_variance(
     both = sparse.hstack(parts, "csr") * np.sqrt(noise)
     arrays = both.data, both.indices, both.indptr
     return GroupVariance(fit, root, loadings, arrays, groups, dense)
-
-# %% ../../nbs/smooth/group_predictions.ipynb #2810d32d
-def between_groups(
-    groupings: Sequence[Grouping], root: Array, loadings: Array
-) -> tuple[tuple[Array, float], ...]:
-    """For each grouping, a root of the covariance that is due to it, and its degrees of freedom.
-
-    `loadings` say how far the independent draws move along each column of `root`, in their own
-    standard deviations.
-    """
-    parts = []
-    for grouping, part in zip(groupings, slices(groupings), strict=True):
-        shares, directions = np.linalg.eigh(loadings[part].T @ loadings[part])
-        kept = shares > 1e-3
-        dof = max(grouping.n_groups - shares.sum() / len(grouping.factor), 1.0)
-        parts.append((root @ (directions[:, kept] * np.sqrt(shares[kept])), float(dof)))
-    return tuple(parts)

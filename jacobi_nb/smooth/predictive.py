@@ -18,9 +18,8 @@ from ..inference.noise import NoiseModel, fit_noise
 from ..inference.predictive import Normal, Predictive, SerialNoise, tempered
 from ..inference.quantiles import Increasing, deviate_of
 from .assembly import Average
-from .fit_errors import FitErrors
+from .fit_errors import FitErrors, prior_precisions
 from .likelihoods.base import Likelihood
-from .uncertainty import prior_precisions
 
 # %% auto #0
 __all__ = ['Parametric', 'reference_of', 'distribution_of_y']
@@ -55,17 +54,18 @@ class Parametric:
 # %% ../../nbs/smooth/predictive.ipynb #8b31fec8
 def reference_of(errors: FitErrors) -> Parametric | Normal | None:
     """The first guess at a new y; None for a class, whose probabilities say all."""
-    likelihood, rows, noise = errors.likelihood, errors.rows, errors.noise.dispersion
+    likelihood, rows, noise = errors.likelihood, errors.sample, errors.dispersions[2]
     if likelihood.states_distribution:
         return Parametric(likelihood, noise)
     if likelihood.dispersion_range[0] > 0 and not likelihood.weights_are_exposures:
         return None
     if not likelihood.is_quadratic:  # The dispersion is not the variance of y itself.
-        own, held_out = (
-            rows.y[:, 0] - likelihood.link.inverse(eta) for eta in (errors.eta, errors.held_out.eta)
+        own, held_out = rows.y[:, 0] - likelihood.link.inverse(
+            np.array([errors.eta, errors.held_out.eta])
         )
-        covariates, labels = np.column_stack([rows.points, errors.eta]), [*errors.is_label, False]
-        noise = fit_noise(covariates, np.abs(own * held_out), rows.counts, labels)
+        noise = fit_noise(
+            errors.covariates, np.abs(own * held_out), rows.counts, [*errors.is_label, False]
+        )
     return Normal(noise, likelihood.link)
 
 # %% ../../nbs/smooth/predictive.ipynb #73f378dd
@@ -82,20 +82,18 @@ def _main_terms(average: Average, information: float) -> Terms:
 
 def distribution_of_y(errors: FitErrors, reference: Parametric | Normal) -> Predictive:
     """The `reference`, corrected where the held-out rows contradict it."""
-    sample, held_out, setup = errors.rows, errors.held_out, errors.average.leader.setup
+    sample, held_out, setup = errors.sample, errors.held_out, errors.average.leader.setup
     y, shift, labels = sample.y[:, 0], held_out.eta - errors.eta, [*errors.is_label, False]
-    covariates = np.column_stack([sample.points, errors.eta])
-    rows = Observed(covariates, y, shift, held_out.variance * errors.noise.loads, sample.counts)
+    variance = held_out.variance * errors.noise.typical * errors.noise.loads
+    rows = Observed(errors.covariates, y, shift, variance, sample.counts)
     if isinstance(reference, Parametric):
         predictive = check_reference(reference, rows, labels)
     else:
-        information = np.average(errors.likelihood.working(y, errors.eta)[1], weights=sample.counts)
+        information = np.average(errors.information, weights=sample.counts)
         is_free = setup.dependence is None and not setup.specification.shapes
         terms = _main_terms(errors.average, information) if is_free else None
         predictive = learn_centiles(reference, rows, labels, terms)
-    if setup.dependence is None or (time := setup.dependence.time) is None:
+    if (own := setup.dependence) is None or (time := own.time) is None:
         return predictive
-    serial = SerialNoise(
-        time.column, time.series, float(setup.dependence.rho), time.typical, setup.dependence.nugget
-    )
+    serial = SerialNoise(time.column, time.series, float(own.rho), time.typical, own.nugget)
     return replace(predictive, serial=serial)

@@ -19,12 +19,11 @@ from ..inference.intervals import Uncertainty
 from .confounding import regress_on_others, widen
 
 # %% auto #0
-__all__ = ['WIDE_PRIOR', 'Estimate', 'Equations']
+__all__ = ['Estimate', 'Equations']
 
 # %% ../../nbs/smooth/questions.ipynb #d87388da
-WIDE_PRIOR = (
-    100.0  # variances of y: flat for an estimate, yet finite for a column that repeats others
-)
+# In variances of y: flat for an estimate, yet finite for a column that repeats others.
+_WIDE_PRIOR = 100.0
 _LEAST_SHARE = 0.01  # of a term's variance: if the other columns leave less, they determine it
 
 
@@ -110,21 +109,18 @@ class Equations:
 
     def _directions(self, columns: Sequence[int]) -> tuple[Array, bool]:
         """A root of what a question adds to the prior, and whether the rows can answer it."""
-        inside, own = (
-            self.involves[:, columns].sum(axis=1),
-            self.involves[:, columns[:1]].any(axis=1),
-        )
+        inside = self.involves[:, columns].sum(axis=1)
+        own = self.involves[:, columns[:1]].any(axis=1)
         asked = (inside > 0) & (inside == self.involves.sum(axis=1))
-        added = np.sqrt(np.minimum(self.when_asked, WIDE_PRIOR * self.spread))
+        added = np.sqrt(np.minimum(self.when_asked, _WIDE_PRIOR * self.spread))
         directions = (np.arange(len(added))[:, None] == np.flatnonzero(asked)) * added[asked]
         if not own.any():
             return directions, False
         slopes, left = self._predictors(columns[0])
         is_lost = (left < _LEAST_SHARE * self.gram.diagonal()[own]) & (left * self.spread < 100)
         is_lost &= (asked & np.isinf(self.when_asked))[own]
-        return np.hstack([directions, self.spread**0.5 * slopes[:, asked[own]]]), bool(
-            is_lost.any()
-        )
+        predictors = self.spread**0.5 * slopes[:, asked[own]]
+        return np.hstack([directions, predictors]), bool(is_lost.any())
 
     def about(self, columns: Sequence[int]) -> Estimate:
         """The estimate for a question on the first of `columns`, at given values of any others."""
