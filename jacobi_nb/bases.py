@@ -357,15 +357,16 @@ def check_extrapolation(policy: str) -> None:
         raise ValueError(f"extrapolation must be one of {EXTRAPOLATIONS}; got {policy!r}.")
 
 
-def extend(basis: Basis, policy: str, trend: Trend | None = None) -> Basis:
+def extend(basis: Basis, policy: str, trend: Callable[[], Trend] | None = None) -> Basis:
     """Apply an extrapolation policy. Under "error" it is the caller who refuses outside rows.
 
-    The default `trend` is that under the basis's own law, for a noisy fit that uses every element.
+    `trend` finds the trend. The default is that under the basis's own law, for a noisy fit that
+    uses every element.
     """
     check_extrapolation(policy)
     if not basis.has_edges or policy in ("continue", "error"):
         return basis
     if policy != "trend":
         return Extended(basis, policy)
-    trend = trend or fit_trend(basis, *basis.quadrature(), basis.size - 1, 1.0)
-    return Extended(basis, policy, trend)
+    found = trend or fit_trend(basis, *basis.quadrature(), basis.size - 1, 1.0)
+    return Extended(basis, policy, found)

@@ -33,8 +33,7 @@ class JacobiClassifier(SeriesClassifier, JacobiModel):
     def _fit(self, X: Any, y: Any, sample_weight: Any, partial: bool, classes: Any = None) -> Self:
         options = {"domain": self.domain, "partial": partial, "classes": classes}
         rows = read_training_rows(self, X, y, sample_weight, target="label", **options)
-        self._fit_rows(IndicatorRows(rows, len(self.classes_)), resume=partial)
-        return self
+        return self._fit_rows(IndicatorRows(rows, len(self.classes_)), resume=partial)
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

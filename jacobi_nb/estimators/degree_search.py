@@ -15,7 +15,7 @@ from ..bases import Jacobi
 from ..core.arrays import Array, Points
 from ..core.blocks import one_blas_thread
 from ..core.sampling import RowSample
-from .spaces import Request, Space
+from .spaces import Space, TermOptions
 from ..index_sets import format_count
 from ..inference.certificate import overshoots
 from ..inference.extrapolation import bridge, find_holes
@@ -26,7 +26,7 @@ from ..linalg.selection import Ladder, fit_ladder, leave_one_out_sums
 from ..tensor import design_matrix
 
 # %% auto #0
-__all__ = ['AUTO_MAX_DEGREE', 'AUTO_MAX_TERMS', 'Choice', 'search_degree']
+__all__ = ['AUTO_MAX_DEGREE', 'AUTO_MAX_TERMS', 'DegreeChoice', 'search_degree']
 
 # %% ../../nbs/estimators/degree_search.ipynb #5fd84c56
 _MEAN, _PLANE, _DEGREE_ONE = range(3)
@@ -37,7 +37,7 @@ def _fit_and_score(rows: Rows, sample: RowSample, spaces: list[Space]) -> tuple[
     bases, indices = spaces[-1]
     rungs = np.empty(len(indices), np.intp)
     for rung in reversed(range(len(spaces))):
-        rungs[find_terms(indices, spaces[rung].indices)] = rung
+        rungs[find_terms(indices, spaces[rung][1])] = rung
     ladder = fit_ladder(rows.summarise(bases, indices, to_merge=True), rungs, len(spaces))
     are_counts, copies = sample.reading == "counts", sample.copies.sum() / sample.counts.sum()
 
@@ -88,27 +88,27 @@ def _best_rung(errors: Array, y: Array, is_safe: NDArray[np.bool_]) -> int:
 AUTO_MAX_DEGREE, AUTO_MAX_TERMS = 200, 2500
 
 
-class Choice(NamedTuple):
-    """The chosen `degree` of `request`, and the (degrees, outputs) `errors` from degree 1.
+class DegreeChoice(NamedTuple):
+    """The chosen `degree` under these `options`, and the (degrees, outputs) `errors` from degree 1.
 
     `holes` has, for each column, the (k, 2) stretches to bridge; it is None if none need it.
     """
 
     degree: int
-    request: Request
+    options: TermOptions
     errors: Array
     holes: list[Array] | None
 
 
-def search_degree(request: Request, rows: Rows, sample: RowSample) -> Choice:
+def search_degree(options: TermOptions, rows: Rows, sample: RowSample) -> DegreeChoice:
     """Choose among the mean, the plane and the degrees. `sample` says how to read the weights."""
-    d, planar = len(request.columns), replace(request, index_set="additive")
+    d, planar = len(options.columns), replace(options, index_set="additive")
     n_rows = round(len(sample.y) * sample.n_rows / sample.copies.sum())
     most_terms = min(n_rows - max(2, n_rows // 5), AUTO_MAX_TERMS)
     distinct = count_distinct(rows.witnesses(AUTO_MAX_DEGREE + 1), AUTO_MAX_DEGREE + 1).tolist()
 
-    def size(degree: int, request: Request = request) -> int:
-        return request.count([Jacobi(degree)] * d, distinct)
+    def size(degree: int, options: TermOptions = options) -> int:
+        return options.count([Jacobi(degree)] * d, distinct)
 
     if size(1) > max(min(n_rows, AUTO_MAX_TERMS), size(1, planar)):
         raise ValueError(
@@ -116,10 +116,10 @@ def search_degree(request: Request, rows: Rows, sample: RowSample) -> Choice:
             f"{n_rows:,} distinct rows allows {min(n_rows, AUTO_MAX_TERMS):,}. "
             'Use index_set="total", or SmoothRegressor.'
         )
-    is_label = [column.kind == "category" for column in request.columns]
+    is_label = [column.kind == "category" for column in options.columns]
     probes, holes = _probes(sample, is_label), find_holes(sample.points, is_label)
-    models = [(0, request), (1, planar), (1, request)]
-    spaces = [request.space([Jacobi(degree)] * d, distinct) for degree, request in models]
+    models = [(0, options), (1, planar), (1, options)]
+    spaces = [options.space([Jacobi(degree)] * d, distinct) for degree, options in models]
     scored, best, cheap_degree, cheap_terms = 0, _DEGREE_ONE, 24, 200
     while scored < max(best, _DEGREE_ONE) + 3:
         for degree in range(len(spaces) - 1, AUTO_MAX_DEGREE + 1):
@@ -127,8 +127,8 @@ def search_degree(request: Request, rows: Rows, sample: RowSample) -> Choice:
             is_cheap = degree <= cheap_degree and terms <= cheap_terms
             if terms > most_terms or not (degree <= max(best + 1, 3) or is_cheap):
                 break
-            models.append((degree, request))
-            spaces.append(request.space([Jacobi(degree)] * d, distinct))
+            models.append((degree, options))
+            spaces.append(options.space([Jacobi(degree)] * d, distinct))
         if len(spaces) == scored:
             break
         (bases, indices), scored = spaces[-1], len(spaces)
@@ -142,4 +142,4 @@ def search_degree(request: Request, rows: Rows, sample: RowSample) -> Choice:
     if any(map(len, holes)):
         design = design_matrix(bases, indices, probes)
         needs_bridges = bool(_overshoot_shares(ladder, design, errors, sample, _MARGIN)[best])
-    return Choice(*models[best], errors[_DEGREE_ONE:], holes if needs_bridges else None)
+    return DegreeChoice(*models[best], errors[_DEGREE_ONE:], holes if needs_bridges else None)

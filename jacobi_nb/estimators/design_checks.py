@@ -54,30 +54,22 @@ def unexplored_columns(
 # %% ../../nbs/estimators/design_checks.ipynb #3be0280e
 def correlated_columns(columns: Columns, points: Array, law: JointLaw) -> str | None:
     """Name the pair of columns whose correlation is highest, if chance cannot explain it."""
-    n, used = (
-        len(points),
-        [j for j, c in enumerate(columns) if c.kind != "category" and np.ptp(points[:, j])],
-    )
+    n = len(points)
+    used = [j for j, c in enumerate(columns) if c.kind != "category" and np.ptp(points[:, j])]
     if len(used) < 2 or n < 10:
         return None
     scores = stats.norm.ppf(stats.rankdata(points[:, used], axis=0) / (n + 1))
     found, is_declared = np.corrcoef(scores.T), law.correlation[np.ix_(used, used)] != 0
     critical = stats.norm.isf(0.0025 / (len(used) * (len(used) - 1)))
     is_clear = ~is_declared & (np.abs(found) > max(0.15, np.tanh(critical / np.sqrt(n - 3))))
-    # Runs added near a threshold are correlated too. They come last, and do not follow the laws.
-    strays = np.array(
-        [
-            law.continuous[j] and stats.kstest(_levels(points, law, j), "uniform").pvalue < 0.01
-            for j in used
-        ]
-        if is_clear.any()
-        else [False]
-    )
-    early = scores[: n // 3] - scores[: n // 3].mean(axis=0)
-    early /= np.linalg.norm(early, axis=0) + 1e-300
-    is_clear &= ~(strays | strays[:, None]) | (
-        early.T @ early * np.sign(found) > np.tanh(critical / np.sqrt(n / 3))
-    )
+    if is_clear.any():
+        # Runs added near a threshold are correlated too. They come last, and stray from the laws.
+        p_values = [stats.kstest(_levels(points, law, j), "uniform").pvalue for j in used]
+        strays = np.asarray(law.continuous)[used] & (np.array(p_values) < 0.01)
+        early = scores[: n // 3] - scores[: n // 3].mean(axis=0)
+        early /= np.linalg.norm(early, axis=0) + 1e-300
+        is_early = early.T @ early * np.sign(found) > np.tanh(critical / np.sqrt(n / 3))
+        is_clear &= is_early | ~(strays | strays[:, None])
     if not is_clear.any():
         return None
     a, b = np.unravel_index(np.abs(found * is_clear).argmax(), found.shape)

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..answers.terms import term_names
 from ..bases import Basis, extend
 from ..core.arrays import Array
 from ..core.blocks import map_rows
-from .spaces import Request, bases_for_columns, periodic_columns
+from .spaces import TermOptions, bases_for_columns, periodic_columns
 from .storable import Storable
 from ..inputs.validation import atomic, fitted_columns, read_query, read_training
 from ..tensor import design_blocks
@@ -25,6 +26,7 @@ from ..tensor import design_blocks
 __all__ = ['TensorFeatures']
 
 # %% ../../nbs/estimators/features.ipynb #2516ce4a
+@dataclass(eq=False, repr=False)
 class TensorFeatures(TransformerMixin, Storable):
     """Turn a table into its (n, terms) design matrix.
 
@@ -34,24 +36,14 @@ class TensorFeatures(TransformerMixin, Storable):
     `bases_`, and `indices_`, which orders the output's columns.
     """
 
-    def __init__(
-        self,
-        basis: Basis | Sequence[Basis],
-        *,
-        index_set: Any = "tensor",
-        q: float = 0.5,
-        max_interaction: int | None = None,
-        domain: Any = None,
-        extrapolation: str = "linear",
-        include_bias: bool = True,
-    ) -> None:
-        self.basis = basis
-        self.include_bias = include_bias
-        self.index_set = index_set
-        self.q = q
-        self.max_interaction = max_interaction
-        self.domain = domain
-        self.extrapolation = extrapolation
+    basis: Basis | Sequence[Basis]
+    _: KW_ONLY
+    index_set: Any = "tensor"
+    q: float = 0.5
+    max_interaction: int | None = None
+    domain: Any = None
+    extrapolation: str = "linear"
+    include_bias: bool = True
 
     @atomic
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -60,8 +52,8 @@ class TensorFeatures(TransformerMixin, Storable):
         read_training(
             self, X, None, sample_weight, target=None, domain=self.domain, wrapped=wrapped
         )
-        request = Request(self.columns_, self.index_set, self.q, self.max_interaction)
-        self.bases_, indices = request.space(bases_for_columns(self.basis, len(self.columns_)))
+        options = TermOptions(self.columns_, self.index_set, self.q, self.max_interaction)
+        self.bases_, indices = options.space(bases_for_columns(self.basis, len(self.columns_)))
         self.indices_ = indices if self.include_bias else indices[indices.any(axis=1)]
         self._extended = [extend(basis, self.extrapolation) for basis in self.bases_]
         return self

@@ -7,28 +7,27 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, field, replace
 from numbers import Real
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
-from ..bases import Basis, BSpline, Extended, Jacobi, Trend
-from ..core.arrays import Array
+from ..bases import Basis, BSpline, Jacobi
+from ..core.arrays import Array, IntArray
 from ..core.limits import MAX_DEGREE
 from ..core.sampling import RowSample
 from .degree_search import search_degree
 from .searched_estimates import searched_estimates
 from .series import SeriesModel
-from .spaces import Request, Space
+from .spaces import Space, TermOptions
 from ..exceptions import DegreeCappedWarning, RankWarning, warn
 from ..index_sets import build_indices
 from ..inference.certificate import Certificate
 from ..inference.extrapolation import bridge, extrapolate, unseen_variance
-from ..inference.intervals import Uncertainty, allow_for_omitted_terms
+from ..inference.intervals import Constant, Uncertainty, fit_variance
 from ..inference.noise import least_squares_uncertainty
 from ..inputs.rows import Rows, merge_witnesses
 from ..inputs.scaling import count_distinct
@@ -58,12 +57,13 @@ def _anonymous(witnesses: Array, limit: int) -> Array:
     return np.where(count_distinct(witnesses, limit) < limit, np.sort(witnesses, axis=0), grid)
 
 
-def _working(space: Space) -> list[Basis]:
-    bases = [working_basis(basis) for basis in space.bases]
-    unchanged = all(a is b for a, b in zip(bases, space.bases, strict=True))
-    return bases if unchanged or is_downward_closed(space.indices) else space.bases
+def _working(bases: list[Basis], indices: IntArray) -> list[Basis]:
+    """The bases to compute in. They are `bases` itself where nothing can or need be changed."""
+    working = [working_basis(basis) for basis in bases]
+    return working if working != bases and is_downward_closed(indices) else bases
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LeastSquaresModel(SeriesModel):
     """A series fitted by plain least squares. Beside those of `SeriesModel`, a fitted one has:
 
@@ -73,63 +73,70 @@ class LeastSquaresModel(SeriesModel):
     - `triangle_`: the summary of the rows, in the bases of `expansion_`.
     """
 
-    index_set: Any
-    q: float
-    max_interaction: int | None
-    domain: Any
-    bound: float | None
-    weighting: str
-    _stream: Stream | None
-    _holes: list[Array] | None = None
+    index_set: Any = "tensor"
+    q: float = 0.5
+    max_interaction: int | None = None
+    domain: Any = None
+    bound: float | None = None
+    extrapolation: str = "trend"
+    weighting: str = "auto"
+    _stream: Stream | None = field(init=False)
+    _holes: list[Array] | None = field(init=False, default=None)
+
+    @property
+    def _searches(self) -> bool:
+        """Whether the fit chooses its own degree."""
+        degree = getattr(self, "degree", None)
+        return isinstance(degree, str) and degree == "auto" and isinstance(self.index_set, str)
 
     def _choose(
-        self, request: Request, rows: Rows, sample: RowSample
-    ) -> tuple[Request, list[Basis]]:
+        self, options: TermOptions, rows: Rows, sample: RowSample
+    ) -> tuple[TermOptions, list[Basis]]:
         """The terms and the bases to fit, before they are cut to the columns' distinct values."""
         raise NotImplementedError
 
     def _can_stream(self) -> bool:
+        if self._searches:
+            raise AttributeError('partial_fit needs a named degree, not "auto".')
         if self.domain is None:
-            raise AttributeError(
-                "partial_fit needs a domain, since later rows may widen the range."
-            )
+            raise AttributeError("partial_fit needs a domain, as later rows may widen the range.")
         return True
 
-    def _fit_rows(self, rows: Rows, resume: bool = False) -> None:
+    def _fit_rows(self, rows: Rows, resume: bool = False) -> Self:
         if self.bound is not None and not (isinstance(self.bound, Real) and self.bound > 0):
             raise ValueError(f"bound must be a positive number or None; got {self.bound!r}.")
-        request = Request(self.columns_, self.index_set, self.q, self.max_interaction)
+        options = TermOptions(self.columns_, self.index_set, self.q, self.max_interaction)
         sample = rows.sample.read_as(self.weighting)
-        request, wanted = self._choose(request, rows, sample)
-        limit = max(basis.size for basis in wanted)
+        options, wanted = self._choose(options, rows, sample)
         has_domains = all(c.declared or c.kind == "category" for c in self.columns_)
-        if hasattr(self, "partial_fit") and has_domains:
-            space, triangle = self._continue_stream(request, wanted, limit, rows, sample, resume)
-        elif resume:
+        if resume and not has_domains:
             raise ValueError("partial_fit needs a domain for every column that is not categorical.")
+        if hasattr(self, "partial_fit") and has_domains:
+            space, triangle = self._continue_stream(options, wanted, rows, sample, resume)
         else:
-            space = request.space(wanted, count_distinct(rows.witnesses(limit), limit).tolist())
-            triangle = rows.summarise(_working(space), space.indices)
+            limit = max(basis.size for basis in wanted)
+            space = options.space(wanted, count_distinct(rows.witnesses(limit), limit).tolist())
+            triangle = rows.summarise(_working(*space), space[1])
             self.sample_, self._stream = sample, None
-        self._caps = self._describe_caps(wanted, space.bases)
-        self._solve(space, triangle)
-        self._warn_of_caps()
+        self.bases_, self.indices_ = space
+        capped = "; ".join(
+            f"column {column.name!r} is capped at {used!r}"
+            for column, basis, used in zip(self.columns_, wanted, self.bases_, strict=True)
+            if used.size < basis.size and column.kind != "category" and not column.constant
+        )
+        self._caps = capped and f"Too few distinct values for the degree: {capped}."
+        self._solve(triangle)
+        if capped and not self._searches:  # Nobody asked for the automatic degree.
+            warn(self._caps, DegreeCappedWarning)
+        return self
 
     def _continue_stream(
-        self,
-        request: Request,
-        wanted: list[Basis],
-        limit: int,
-        rows: Rows,
-        sample: RowSample,
-        resume: bool,
+        self, options: TermOptions, wanted: list[Basis], rows: Rows, sample: RowSample, resume: bool
     ) -> tuple[Space, Triangle]:
-        whole = request.space(wanted)
-        options = [
-            (type(basis).__name__, [str(v) for v in vars(basis).values()]) for basis in wanted
-        ]
-        settings = f"{options} {zlib.crc32(whole.indices.astype(np.int64).tobytes())}"
-        triangle = rows.summarise(_working(whole), whole.indices, to_merge=True)
+        (bases, indices), limit = options.space(wanted), max(basis.size for basis in wanted)
+        described = [(type(b).__name__, [str(v) for v in vars(b).values()]) for b in wanted]
+        settings = f"{described} {zlib.crc32(indices.astype(np.int64).tobytes())}"
+        triangle = rows.summarise(_working(bases, indices), indices, to_merge=True)
         witnesses = rows.witnesses(limit)
         if resume and hasattr(self, "_stream"):
             if self._stream is None or self._stream.settings != settings:
@@ -140,37 +147,26 @@ class LeastSquaresModel(SeriesModel):
             if hasattr(self, "sample_"):
                 sample = self.sample_ + sample
             else:  # A stored model has no rows, so the new ones speak for all.
-                totals: dict[str, Any] = {
-                    "n_rows": triangle.n_rows,
-                    "total_weight": triangle.total_weight,
-                }
-                sample = replace(sample, complete=False, **totals)
+                n_rows, weight = triangle.n_rows, triangle.total_weight
+                sample = replace(sample, complete=False, n_rows=n_rows, total_weight=weight)
             witnesses = merge_witnesses(self._stream.witnesses, witnesses, limit)
-        self.sample_, self._stream = (
-            sample,
-            Stream(settings, triangle, _anonymous(witnesses, limit)),
-        )
+        self.sample_ = sample
+        self._stream = Stream(settings, triangle, _anonymous(witnesses, limit))
         # A spline with fewer knots is not a part of the whole space, so splines keep theirs.
-        distinct = [
-            np.inf if isinstance(basis, BSpline) else count
-            for basis, count in zip(wanted, count_distinct(witnesses, limit), strict=True)
-        ]
-        if all(count >= basis.size for basis, count in zip(whole.bases, distinct, strict=True)):
-            return whole, triangle
-        space = request.space(wanted, distinct)
-        return space, triangle.select(find_terms(whole.indices, space.indices))
+        is_spline = [isinstance(basis, BSpline) for basis in wanted]
+        distinct = np.where(is_spline, np.inf, count_distinct(witnesses, limit))
+        if (distinct >= [basis.size for basis in bases]).all():
+            return (bases, indices), triangle
+        bases, kept = options.space(wanted, distinct.tolist())
+        return (bases, kept), triangle.select(find_terms(indices, kept))
 
-    def _solve(self, space: Space, triangle: Triangle) -> None:
-        (self.bases_, self.indices_), working = space, _working(space)
-        coef = triangle.solve()
+    def _solve(self, triangle: Triangle) -> None:
+        working, coef, rows = _working(self.bases_, self.indices_), triangle.solve(), self.sample_
         coef = coef[:, 0] if coef.shape[1] == 1 else coef
         self.coef_ = change_basis(self.indices_, coef, working, self.bases_)
-        self.expansion_ = reported = self._extrapolate(Expansion(working, self.indices_, coef))
-        if any(used is not wanted for used, wanted in zip(working, self.bases_, strict=True)):
-            reported = self._extrapolate(Expansion(self.bases_, self.indices_, self.coef_))
-        both = zip(self.expansion_.bases, reported.bases, working, self.bases_, strict=True)
-        bases = [a if used is wanted else b for a, b, used, wanted in both]
-        self.triangle_, self.rank_, rows = triangle, triangle.rank, self.sample_
+        self.expansion_ = self._extrapolate(working, coef)
+        reported = None if working is self.bases_ else self._extrapolate(self.bases_, self.coef_)
+        self.triangle_, self.rank_ = triangle, triangle.rank
         self.certificate_ = Certificate(
             self.bases_, self.expansion_, triangle, rows.points, rows.y, rows.weights
         )
@@ -178,11 +174,8 @@ class LeastSquaresModel(SeriesModel):
         if self.rank_ >= len(rows.y):  # The fit interpolates, so all of y may be noise.
             noise = rows.y.std(axis=0)
         ends = rows.y.min(axis=0), rows.y.max(axis=0)
-        self._keep_model(
-            bound=self.bound,
-            reported=Expansion(bases, self.indices_, self.coef_),
-            overshoot_check=OvershootCheck(*ends, noise, triangle, 1 / rows.unit),
-        )
+        check = OvershootCheck(*ends, noise, triangle, 1 / rows.unit)
+        self._keep_model(bound=self.bound, reported=reported, overshoot_check=check)
         if self.rank_ < len(coef) and self._holes is None:  # Bridges hide what is undetermined.
             warn(
                 f"The design has rank {self.rank_:,}, below its {len(coef):,} terms: the "
@@ -193,36 +186,9 @@ class LeastSquaresModel(SeriesModel):
             )
         self.certificate_.warn_if_at_risk()
 
-    def _extrapolate(self, fit: Expansion) -> Expansion:
-        if self._holes is not None:
-            fit = replace(fit, bases=bridge(fit.bases, self._holes))
-        extend = partial(extrapolate, fit, self.sample_, np.ones(len(fit.indices)))
-        if self.extrapolation != "trend":
-            return extend(self.extrapolation)
-        # Finding the trends takes a third of a small fit, and only rows beyond the edges need them.
-        found: list[Any] = []
-
-        def trend(j: int) -> Trend:
-            found[:] = found or extend("trend").bases
-            return cast(Trend, found[j].trend)
-
-        bases = [
-            Extended(basis, "trend", partial(trend, j)) if basis.has_edges else basis
-            for j, basis in enumerate(fit.bases)
-        ]
-        return replace(fit, bases=bases)
-
-    def _describe_caps(self, wanted: list[Basis], bases: list[Basis]) -> str:
-        capped = [
-            f"column {column.name!r} is capped at {used!r}"
-            for column, basis, used in zip(self.columns_, wanted, bases, strict=True)
-            if used.size < basis.size and column.kind != "category" and not column.constant
-        ]
-        return f"Too few distinct values for the degree: {'; '.join(capped)}." if capped else ""
-
-    def _warn_of_caps(self) -> None:
-        if self._caps:
-            warn(self._caps, DegreeCappedWarning)
+    def _extrapolate(self, bases: list[Basis], coef: Array) -> Expansion:
+        fit = Expansion(bridge(bases, self._holes) if self._holes else bases, self.indices_, coef)
+        return extrapolate(fit, self.sample_, np.ones(len(coef)), self.extrapolation)
 
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
         fit, sample = model.output_series(output), model.output_rows(output)
@@ -241,51 +207,23 @@ class LeastSquaresModel(SeriesModel):
         return Facts(notes=notes)
 
 # %% ../../nbs/estimators/fitting.ipynb #54e0bbd9
+@dataclass(eq=False, repr=False)
 class JacobiModel(LeastSquaresModel):
     """The parameters and the degree search of `JacobiRegressor` and `JacobiClassifier`."""
 
-    def __init__(
-        self,
-        degree: int | Sequence[int] | str = "auto",
-        *,
-        alpha: float = -0.5,
-        index_set: Any = "tensor",
-        q: float = 0.5,
-        max_interaction: int | None = None,
-        domain: Any = None,
-        bound: float | None = None,
-        extrapolation: str = "trend",
-        weighting: str = "auto",
-    ) -> None:
-        self.degree = degree
-        self.alpha = alpha
-        self.index_set = index_set
-        self.q = q
-        self.max_interaction = max_interaction
-        self.domain = domain
-        self.bound = bound
-        self.extrapolation = extrapolation
-        self.weighting = weighting
-
-    @property
-    def _searches(self) -> bool:
-        is_auto = isinstance(self.degree, str) and self.degree == "auto"
-        return is_auto and isinstance(self.index_set, str)
-
-    def _can_stream(self) -> bool:
-        if self._searches:
-            raise AttributeError('partial_fit needs a named degree, not "auto".')
-        return super()._can_stream()
+    degree: int | Sequence[int] | str = "auto"
+    _: KW_ONLY
+    alpha: float = -0.5
 
     def _choose(
-        self, request: Request, rows: Rows, sample: RowSample
-    ) -> tuple[Request, list[Basis]]:
+        self, options: TermOptions, rows: Rows, sample: RowSample
+    ) -> tuple[TermOptions, list[Basis]]:
         alpha, d = check_jacobi_parameter("alpha", self.alpha), len(self.columns_)
         degree: Any = self.degree
         self.__dict__.pop("loo_errors_", None)
         self._holes = None
         if self._searches:
-            degree, request, errors, self._holes = search_degree(request, rows, sample)
+            degree, options, errors, self._holes = search_degree(options, rows, sample)
             self.loo_errors_ = errors[:, 0] if errors.shape[1] == 1 else errors
         elif isinstance(degree, str) and degree == "auto":  # A listed index set names its degrees.
             degree = build_indices([np.arange(MAX_DEGREE + 1)] * d, self.index_set).max(axis=0)
@@ -296,7 +234,7 @@ class JacobiModel(LeastSquaresModel):
             )
         self.degree_ = np.asarray(degree).tolist()
         degrees = self.degree_ if np.ndim(degree) else [self.degree_] * d
-        return request, [Jacobi(N, alpha) for N in degrees]
+        return options, [Jacobi(N, alpha) for N in degrees]
 
     def _estimating(self, pair: Sequence[int]) -> Estimating | None:
         if not self._searches:
@@ -304,19 +242,15 @@ class JacobiModel(LeastSquaresModel):
         order = 1 if self.index_set == "additive" else self.max_interaction or len(self.columns_)
         return searched_estimates(self.columns_, self.sample_, order, self.extrapolation, pair)
 
-    def _warn_of_caps(self) -> None:
-        if not self._searches:  # Nobody asked for the automatic degree.
-            super()._warn_of_caps()
-
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
         uncertainty = super()._uncertainty(model, output)
         if not hasattr(self, "loo_errors_"):
             return uncertainty
-        request = Request(self.columns_, self.index_set, self.q, self.max_interaction)
+        options = TermOptions(self.columns_, self.index_set, self.q, self.max_interaction)
         distinct = count_distinct(self.sample_.points, self.degree_ + 3).tolist()
-        further = request.count([Jacobi(self.degree_ + 2)] * len(self.columns_), distinct)
-        omitted = max(further - len(self.indices_), 0)
-        uncertainty = allow_for_omitted_terms(
-            model.output_series(output), uncertainty, self.sample_, omitted
-        )
-        return replace(uncertainty, band_inflation=2.0)
+        further = options.count([Jacobi(self.degree_ + 2)] * len(self.columns_), distinct)
+        omitted = min(max(further - len(self.indices_), 0), 6)
+        variance = fit_variance(model.output_series(output), uncertainty.root, self.sample_.points)
+        each = np.average(variance, weights=self.sample_.weights) / uncertainty.term_dof.sum()
+        squared_bias = Constant(float(omitted * each))
+        return replace(uncertainty, extra=(*uncertainty.extra, squared_bias), band_inflation=2.0)

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 from sklearn.base import MultiOutputMixin
@@ -15,7 +16,7 @@ from ..bases import Basis
 from ..core.sampling import RowSample
 from .fitting import JacobiModel, LeastSquaresModel
 from .series import NoisyRegressor
-from .spaces import Request, bases_for_columns, periodic_columns
+from .spaces import TermOptions, bases_for_columns, periodic_columns
 from ..inputs.partitions import read_training_rows
 from ..inputs.rows import Rows
 from ..inputs.validation import atomic
@@ -25,10 +26,11 @@ __all__ = ['JacobiRegressor', 'TensorRegressor']
 
 # %% ../../nbs/estimators/regression.ipynb #5364b368
 class _LeastSquaresRegressor(MultiOutputMixin, NoisyRegressor, LeastSquaresModel):
-    def _read(self, X: Any, y: Any, sample_weight: Any, partial: bool) -> Rows:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, partial: bool) -> Self:
         wrapped = periodic_columns(getattr(self, "basis", None))
         options = {"domain": self.domain, "wrapped": wrapped, "partial": partial}
-        return read_training_rows(self, X, y, sample_weight, target="numbers", **options)
+        rows = read_training_rows(self, X, y, sample_weight, target="numbers", **options)
+        return self._fit_rows(rows, resume=partial)
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -36,8 +38,7 @@ class _LeastSquaresRegressor(MultiOutputMixin, NoisyRegressor, LeastSquaresModel
 
         `sample_weight` is read as `weighting` says; a weight of zero drops its row.
         """
-        self._fit_rows(self._read(X, y, sample_weight, partial=False))
-        return self
+        return self._fit(X, y, sample_weight, partial=False)
 
     @available_if(lambda self: self._can_stream())
     @atomic
@@ -46,8 +47,7 @@ class _LeastSquaresRegressor(MultiOutputMixin, NoisyRegressor, LeastSquaresModel
 
         The method exists when the degree is named and a `domain` is given.
         """
-        self._fit_rows(self._read(X, y, sample_weight, partial=True), resume=True)
-        return self
+        return self._fit(X, y, sample_weight, partial=True)
 
 # %% ../../nbs/estimators/regression.ipynb #b07172f1
 class JacobiRegressor(_LeastSquaresRegressor, JacobiModel):
@@ -76,6 +76,7 @@ class JacobiRegressor(_LeastSquaresRegressor, JacobiModel):
     """
 
 # %% ../../nbs/estimators/regression.ipynb #cccd40f2
+@dataclass(eq=False, repr=False)
 class TensorRegressor(_LeastSquaresRegressor):
     """Least squares on products of one-column bases.
 
@@ -85,28 +86,9 @@ class TensorRegressor(_LeastSquaresRegressor):
     those of `JacobiRegressor`.
     """
 
-    def __init__(
-        self,
-        basis: Basis | Sequence[Basis],
-        *,
-        index_set: Any = "tensor",
-        q: float = 0.5,
-        max_interaction: int | None = None,
-        domain: Any = None,
-        bound: float | None = None,
-        extrapolation: str = "trend",
-        weighting: str = "auto",
-    ) -> None:
-        self.basis = basis
-        self.index_set = index_set
-        self.q = q
-        self.max_interaction = max_interaction
-        self.domain = domain
-        self.bound = bound
-        self.extrapolation = extrapolation
-        self.weighting = weighting
+    basis: Basis | Sequence[Basis]
 
     def _choose(
-        self, request: Request, rows: Rows, sample: RowSample
-    ) -> tuple[Request, list[Basis]]:
-        return request, bases_for_columns(self.basis, len(self.columns_))
+        self, options: TermOptions, rows: Rows, sample: RowSample
+    ) -> tuple[TermOptions, list[Basis]]:
+        return options, bases_for_columns(self.basis, len(self.columns_))

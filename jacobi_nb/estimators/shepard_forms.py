@@ -124,9 +124,8 @@ class _Patches(NamedTuple):
 # %% ../../nbs/estimators/shepard_forms.ipynb #e941b235
 def _scales(sample: _Patches, form: Form) -> Array:
     """A scale for each column that gives a pilot spline the same curvature along all of them."""
-    pilot = sample.fit(form._replace(degree=max(form.degree, 3)) if form.degree else Form(3, 1), 0)[
-        0
-    ]
+    pilot_form = form._replace(degree=max(form.degree, 3)) if form.degree else Form(3, 1)
+    pilot, _ = sample.fit(pilot_form, 0)
     (patch, x), some = sample.probes(), np.flatnonzero(sample.own)[::4]
     patch, x = patch[some], x[some]
     steps, middle = np.eye(x.shape[1])[:, None] * pilot.radii[patch] / 8, pilot.at(patch, x)
@@ -162,18 +161,17 @@ class NodalSplines(NamedTuple):
         return map_neighbourhoods(average, nodes, x, nodes.values.shape[1:], n_neighbors)
 
 # %% ../../nbs/estimators/shepard_forms.ipynb #72b69aac
-def _fit_patches(patches: _Patches, form: Form, score: float) -> Splines:
+def _fit_patches(points: Array, y: Array, counts: Array, form: Form, score: float) -> Splines:
     """The spline of each patch, in the given form or, where that fails, of degree 1."""
-    held = 1 + patches.points.shape[1] // 10
-    splines, errors = patches.fit(form, held)
+    held, smoothing = 1 + points.shape[1] // 10, form.smoothing / counts
+    splines, errors = fit_splines(points, y, form.degree, smoothing, held)
     error = np.linalg.norm(errors, axis=(1, 2))
     suspect = np.flatnonzero(error > _FAILED_PATCH * score * np.sqrt(held))
-    plain, errors = _Patches(*(each[suspect] for each in patches[:4])).fit(Form(1), held)
+    plain, errors = fit_splines(points[suspect], y[suspect], 1, 0 * smoothing[suspect], held)
     better = error[suspect] > _FAILED_PATCH * np.linalg.norm(errors, axis=(1, 2))
-    splines.degrees[suspect[better]], splines.coefficients[suspect[better]] = 1, 0
-    splines.coefficients[suspect[better], : plain.coefficients.shape[1]] = plain.coefficients[
-        better
-    ]
+    failed = suspect[better]
+    splines.degrees[failed], splines.coefficients[failed] = 1, 0
+    splines.coefficients[failed, : plain.coefficients.shape[1]] = plain.coefficients[better]
     return splines
 
 # %% ../../nbs/estimators/shepard_forms.ipynb #c61db64c
@@ -214,10 +212,7 @@ def choose_form(nodes: Nodes, rescale: bool) -> tuple[Form, Array, Nodes, NodalS
     if not form.degree:
         return form, scales, nodes, None
 
-    whole = _Patches(
-        nodes.points[patches], unit_y[patches], counts[patches], np.empty((len(patches), 0))
-    )
-    splines = _fit_patches(whole, form, score)
+    splines = _fit_patches(nodes.points[patches], unit_y[patches], counts[patches], form, score)
     splines.coefficients[:] *= spread  # Back to the units of y.
     splines.coefficients[:, patches.shape[1]] += y[0]
     splines.bounds[:] = y[0] + splines.bounds * spread

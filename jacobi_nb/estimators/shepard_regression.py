@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass
 from math import comb, inf
 from typing import Any, NamedTuple, Self
 
@@ -19,9 +19,10 @@ from ..core.arrays import Array, IntArray
 from ..core.limits import check_count, check_positive
 from .regression import JacobiRegressor
 from .shepard_forms import NodalSplines, choose_form
-from .spaces import Request
+from .spaces import TermOptions
 from .storable import Storable
 from ..inputs.columns import Columns
+from ..inputs.rows import LocalRows
 from jacobi_nb.inputs.validation import (
     atomic,
     fitted_columns,
@@ -29,6 +30,7 @@ from jacobi_nb.inputs.validation import (
     read_training,
     store_columns,
 )
+from ..least_squares import truncate
 from jacobi_nb.shepard import (
     Nodes,
     distinct_nodes,
@@ -128,6 +130,7 @@ class Interpolant(NamedTuple):
 _MAX_TAYLOR_TERMS = 250
 
 
+@dataclass(eq=False, repr=False)
 class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
     """Shepard's interpolation of scattered data, in the form that suits them best.
 
@@ -156,22 +159,13 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
     The model is made of its training rows, so a saved file or a pickle holds them.
     """
 
-    def __init__(
-        self,
-        power: float | None = None,
-        *,
-        n_neighbors: int | None = None,
-        radius: float | None = None,
-        order: int | None = None,
-        taylor_neighbors: int | None = None,
-        metric: str = "scaled",
-    ) -> None:
-        self.power = power
-        self.n_neighbors = n_neighbors
-        self.radius = radius
-        self.order = order
-        self.taylor_neighbors = taylor_neighbors
-        self.metric = metric
+    power: float | None = None
+    _: KW_ONLY
+    n_neighbors: int | None = None
+    radius: float | None = None
+    order: int | None = None
+    taylor_neighbors: int | None = None
+    metric: str = "scaled"
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -185,8 +179,7 @@ class ShepardRegressor(MultiOutputMixin, RegressorMixin, Storable):
 
     def predict(self, X: Any) -> Array:
         """The interpolated values: (n,), or (n, outputs)."""
-        points = read_query(self, X)[:]
-        return self._predict_points(points)
+        return self._predict_points(read_query(self, X)[:])
 
     def in_domain(self, X: Any) -> NDArray[np.bool_]:
         """Tell which rows are within the range, and have the labels, of the training rows."""
@@ -257,11 +250,8 @@ def _candidates(columns: Columns) -> list[ShepardRegressor]:
     steps = [ShepardRegressor(2, n_neighbors=10)]
     for order, power, k, per_term in _TAYLOR_STEPS:
         if (terms := _taylor_terms(columns, order)) <= _MOST_TERMS_TRIED:
-            steps.append(
-                ShepardRegressor(
-                    power, n_neighbors=k, order=order, taylor_neighbors=per_term * terms
-                )
-            )
+            options = {"n_neighbors": k, "order": order, "taylor_neighbors": per_term * terms}
+            steps.append(ShepardRegressor(power).set_params(**options))
     return steps
 
 # %% ../../nbs/estimators/shepard_regression.ipynb #cf43afd4
@@ -270,13 +260,10 @@ class _Order(NamedTuple):
     levels: dict[int, IntArray]  # For each column of labels, its codes in order.
 
     def sort(self, points: Array) -> IntArray:
-        keys = [
-            self.levels[j].argsort()[points[:, j].astype(np.intp)]
-            if j in self.levels
-            else points[:, j]
-            for j in reversed(self.columns)
-        ]
-        return np.asarray(np.lexsort(keys))
+        keys = points.copy()
+        for j, codes in self.levels.items():
+            keys[:, j] = codes.argsort()[points[:, j].astype(np.intp)]
+        return np.asarray(np.lexsort(keys.T[self.columns[::-1]]))
 
 
 def _order_from_data(columns: Columns, data: Nodes) -> _Order:
@@ -295,6 +282,7 @@ def _order_from_data(columns: Columns, data: Nodes) -> _Order:
     return _Order(sorted(varying, key=lambda j: -strength[j]), levels)
 
 # %% ../../nbs/estimators/shepard_regression.ipynb #c3a75deb
+@dataclass(eq=False, repr=False)
 class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
     """The paper's recipe for data of any law: interpolate to Beta points, and fit there.
 
@@ -324,32 +312,18 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
     `to_python` writes holds only the polynomial.
     """
 
-    def __init__(
-        self,
-        degree: Any,
-        *,
-        alpha: float = -0.5,
-        n_nodes: int | None = None,
-        shepard: ShepardRegressor | None = None,
-        random_state: Any = None,
-        index_set: Any = "tensor",
-        q: float = 0.5,
-        max_interaction: int | None = None,
-        domain: Any = None,
-        bound: float | None = None,
-        extrapolation: str = "trend",
-    ) -> None:
-        self.degree = degree
-        self.alpha = alpha
-        self.n_nodes = n_nodes
-        self.shepard = shepard
-        self.random_state = random_state
-        self.index_set = index_set
-        self.q = q
-        self.max_interaction = max_interaction
-        self.domain = domain
-        self.bound = bound
-        self.extrapolation = extrapolation
+    degree: Any
+    _: KW_ONLY
+    alpha: float = -0.5
+    n_nodes: int | None = None
+    shepard: ShepardRegressor | None = None
+    random_state: Any = None
+    index_set: Any = "tensor"
+    q: float = 0.5
+    max_interaction: int | None = None
+    domain: Any = None
+    bound: float | None = None
+    extrapolation: str = "trend"
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -364,9 +338,7 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
         self.shepard_ = step._fit_points(self.columns_, data.points, data.values, data.counts)
         nodes = self._draw_nodes(len(data.points), terms, order)
         self.nodes_ = self.columns_.from_unit(nodes)
-        self.jacobi_ = self._polynomial().fit(self.nodes_, step._predict_points(nodes))
-        store_columns(self.jacobi_, self.columns_)  # It must read new rows as the data were read.
-        self.jacobi_._model = replace(self.jacobi_._model, columns=self.columns_)
+        self.jacobi_ = self._polynomial(nodes, step._predict_points(nodes))
         self.coef_, self.indices_ = self.jacobi_.coef_, self.jacobi_.indices_
         return self
 
@@ -395,16 +367,12 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
         fitted_columns(self)
         return self.jacobi_
 
-    def _polynomial(self) -> JacobiRegressor:
-        shared = ["alpha", "index_set", "q", "max_interaction", "bound", "extrapolation"]
-        domain = [
-            None
-            if column.kind == "category" or column.constant
-            else tuple(column.from_unit([0, 1]))
-            for column in self.columns_
-        ]
-        settings = {name: getattr(self, name) for name in shared}
-        return JacobiRegressor(self.degree, domain=domain, **settings)
+    def _polynomial(self, nodes: Array, values: Array) -> JacobiRegressor:
+        """The fit at nodes in the unit cube. It reads new rows as the data were read."""
+        shared = ["alpha", "index_set", "q", "max_interaction", "domain", "bound", "extrapolation"]
+        polynomial = JacobiRegressor(self.degree, **{name: getattr(self, name) for name in shared})
+        store_columns(polynomial, self.columns_)
+        return polynomial._fit_rows(LocalRows(nodes, values, None))
 
     def _count_terms(self) -> int:
         """Check the degree and the index set before any node is drawn."""
@@ -415,8 +383,8 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
                 f"{self.degree!r}. GridSearchCV can choose it."
             )
         bases = [Jacobi(N, self.alpha) for N in np.broadcast_to(self.degree, d).tolist()]
-        request = Request(self.columns_, self.index_set, self.q, self.max_interaction)
-        return len(request.space(bases).indices)
+        options = TermOptions(self.columns_, self.index_set, self.q, self.max_interaction)
+        return len(options.space(bases)[1])
 
     def _draw_nodes(self, n_rows: int, terms: int, order: _Order) -> Array:
         columns, seed = self.columns_, self.random_state
@@ -432,9 +400,8 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
         nodes = np.zeros((len(drawn), len(columns)))
         nodes[:, varying] = drawn
         for j, codes in order.levels.items():  # Ranks give every level an equal share.
-            nodes[nodes[:, j].argsort(), j] = codes[
-                np.arange(len(nodes)) * len(codes) // len(nodes)
-            ]
+            shares = np.arange(len(nodes)) * len(codes) // len(nodes)
+            nodes[nodes[:, j].argsort(), j] = codes[shares]
         return nodes
 
     def _choose_step(self, data: Nodes, terms: int, order: _Order) -> ShepardRegressor:
@@ -456,9 +423,9 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
             for step in candidates
         ]
         # One fit with many outputs serves every fold and candidate.
-        polynomial = self._polynomial().fit(columns.from_unit(nodes), np.column_stack(at_nodes))
+        polynomial = self._polynomial(nodes, np.column_stack(at_nodes))
         held = np.flatnonzero(fold < n_folds)
-        predicted = polynomial.predict(columns.from_unit(points[held]))
+        predicted = truncate(polynomial.expansion_(points[held]), self.bound)
         predicted = predicted.reshape(len(held), n_folds, len(candidates), -1)
         errors = predicted[np.arange(len(held)), fold[held]] - y[held, None]
         return candidates[int(np.einsum("i,ico->c", weights[held], errors**2).argmin())]

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..index_sets import build_indices, count_terms
 from ..inputs.columns import Columns
 
 # %% auto #0
-__all__ = ['bases_for_columns', 'periodic_columns', 'Space', 'Request']
+__all__ = ['Space', 'bases_for_columns', 'periodic_columns', 'TermOptions']
 
 # %% ../../nbs/estimators/spaces.ipynb #eba52d23
 def bases_for_columns(basis: Any, n_columns: int) -> list[Basis]:
@@ -51,15 +51,12 @@ def _shrink(basis: Basis, size: int) -> Basis:
     return basis
 
 # %% ../../nbs/estimators/spaces.ipynb #26b09f4c
-class Space(NamedTuple):
-    """A basis for each column, and the (terms, d) indices of the products that are kept."""
-
-    bases: list[Basis]
-    indices: IntArray
+# A basis for each column, and the (terms, d) indices of the products that are kept.
+Space: TypeAlias = tuple[list[Basis], IntArray]
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class TermOptions:
     """The user's choice of terms for a table's `columns`; see `build_indices` for the rest."""
 
     columns: Columns
@@ -81,25 +78,20 @@ class Request:
         """The space for these bases, cut to the columns' numbers of `distinct` values if given."""
         bases = self._adapt(wanted, distinct)
         if isinstance(self.index_set, str):
-            indices = build_indices([b.levels for b in bases], **self._options(wanted))
-            return Space(bases, indices)
+            levels = [basis.levels for basis in bases]
+            return bases, build_indices(levels, self.index_set, **self._options(wanted))
         sizes = [basis.size for basis in bases]
         offered = [np.arange(max(a.size, b)) for a, b in zip(wanted, sizes, strict=True)]
         indices = build_indices(offered, self.index_set)
         if not (supported := (indices < sizes).all(axis=1)).any():
             raise ValueError("The columns have too few distinct values for any term in index_set.")
-        return Space(bases, indices[supported])
+        return bases, indices[supported]
 
     def count(self, wanted: Sequence[Basis], distinct: Sequence[float] | None = None) -> int:
         """The number of terms that `space` would have for a named index set."""
         levels = [basis.levels for basis in self._adapt(wanted, distinct)]
-        return count_terms(levels, **self._options(wanted))
+        return count_terms(levels, self.index_set, **self._options(wanted))
 
     def _options(self, wanted: Sequence[Basis]) -> dict[str, Any]:
         degrees = [basis.levels[-1] for basis in wanted]
-        return dict(
-            index_set=self.index_set,
-            q=self.q,
-            max_interaction=self.max_interaction,
-            degrees=degrees,
-        )
+        return {"q": self.q, "max_interaction": self.max_interaction, "degrees": degrees}

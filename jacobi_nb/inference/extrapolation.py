@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,31 +46,27 @@ def _law(sample: RowSample, j: int) -> tuple[Array, Array]:
 
 def _noise_share(fit: Expansion, sample: RowSample) -> float:
     """The share of the spread of y that the fit leaves unexplained, at the worst output."""
-    values, shares = (
-        fit(sample.points).reshape(len(sample.y), -1),
-        sample.weights / sample.weights.sum(),
-    )
+    values = fit(sample.points).reshape(len(sample.y), -1)
+    shares = sample.weights / sample.weights.sum()
     f, y = (v - shares @ v for v in (values, sample.y))
     f, y = (v / np.maximum(np.sqrt(shares @ v**2), 1e-300) for v in (f, y))
     return float(np.sqrt(np.max(shares @ (y - f * (shares @ (f * y))) ** 2)))
 
 
-def _trends(fit: Expansion, sample: RowSample, term_dof: Array) -> list[Trend | None]:
+def _trends(fit: Expansion, sample: RowSample, term_dof: Array) -> dict[int, Trend]:
+    """The trend of each column that has edges."""
     count = sample.unit * sample.total_weight
     if not sample.complete:  # It is only a sample, and a smaller one will do.
         sample = sample.take(spread_rows(len(sample.y), _ROWS_USED))
     dof, noise = column_dof(fit.indices, term_dof), _noise_share(fit, sample) / count**0.5
-    return [
-        fit_trend(basis, *_law(sample, j), dof[j], noise) if basis.has_edges else None
-        for j, basis in enumerate(fit.bases)
-    ]
+    edged = [j for j, basis in enumerate(fit.bases) if basis.has_edges]
+    return {j: fit_trend(fit.bases[j], *_law(sample, j), dof[j], noise) for j in edged}
 
 
-def _reach(fit: Expansion, tables: list[Array], j: int, trend: Trend) -> float:
-    """The distance over which column `j`'s trend moves the series by 1, at a typical row."""
-    used, slopes = fit.indices[:, j] > 0, np.broadcast_to(trend.slopes[:, None], tables[j].shape)
-    terms = term_table([*tables[:j], slopes, *tables[j + 1 :]], fit.indices[used])
-    return float(1 / np.sqrt(np.mean((terms.T @ fit.coef[used]) ** 2) + 1e-12))
+def _part(fit: Expansion, tables: list[Array], j: int, table: Array) -> Array:
+    """The sum of the terms that involve column `j`, with `table` in place of that column's own."""
+    used = fit.indices[:, j] > 0
+    return fit.coef[used].T @ term_table([*tables[:j], table, *tables[j + 1 :]], fit.indices[used])
 
 
 def extrapolate(
@@ -80,14 +77,19 @@ def extrapolate(
     `term_dof` is each term's share of the degrees of freedom: 1 for plain least squares. The
     exponential of the fit grows only linearly along the trend of a column that `is_damped`.
     """
-    trends: list[Trend | None] = [None] * len(fit.bases)
-    trends = _trends(fit, sample, term_dof) if policy == "trend" else trends
-    if any(is_damped):
+    # Finding the trends takes a third of a small fit, and only rows beyond the edges need them.
+    trends = cache(partial(_trends, fit, sample, term_dof))
+
+    def trend(j: int) -> Trend:
+        if not any(is_damped[j : j + 1]):
+            return trends()[j]
+        # The reach is the distance over which the trend moves the series by 1, at a typical row.
         tables = column_tables(fit.bases, sample.points[spread_rows(len(sample.y), 200)])
-        for j, trend in enumerate(trends):
-            if trend and is_damped[j]:
-                trends[j] = trend._replace(reach=_reach(fit, tables, j, trend))
-    bases = [extend(basis, policy, trend) for basis, trend in zip(fit.bases, trends, strict=True)]
+        slopes = np.broadcast_to(trends()[j].slopes[:, None], tables[j].shape)
+        square = np.mean(_part(fit, tables, j, slopes) ** 2)
+        return trends()[j]._replace(reach=float(1 / np.sqrt(square + 1e-12)))
+
+    bases = [extend(basis, policy, partial(trend, j)) for j, basis in enumerate(fit.bases)]
     return replace(fit, bases=bases)
 
 # %% ../../nbs/inference/extrapolation.ipynb #449e4a8a
@@ -137,25 +139,21 @@ def unseen_variance(
     """
     some = sample.sorted().take(spread_rows(len(sample.y), _ROWS_USED))
     tables, columns = column_tables(fit.bases, some.points), []
-    for j, trend in enumerate(_trends(fit, sample, term_dof)):
-        used, u = fit.indices[:, j] > 0, some.points[:, j]
-        if trend is None or not used.any() or np.isnan(u).all():
+    for j, trend in _trends(fit, sample, term_dof).items():
+        u = some.points[:, j]
+        if not fit.indices[:, j].any() or np.isnan(u).all():
             continue
         z = fit.bases[j].unmodified.trend_coordinate(u)
         departures = tables[j] - trend.intercepts[:, None] - np.outer(trend.slopes, z)
         departures[fit.bases[j].unbounded[:, None] | np.isnan(u)] = 0.0
-        terms = term_table([*tables[:j], departures, *tables[j + 1 :]], fit.indices[used])
-        square = float(np.average((fit.coef[used] @ terms) ** 2, weights=some.weights))
+        square = float(np.average(_part(fit, tables, j, departures) ** 2, weights=some.weights))
         starts, stops = _stretches(sample.points[:, j])
         distance = max(trend.slow / 10, trend.quick if len(starts) == 1 else 0)
         columns.append(UnseenColumn(j, square, distance, starts, stops))
         if is_held is not None and (held := is_held[:, j]).any():
-            square = float(
-                some.weights @ (fit.coef[held] @ term_table(tables, fit.indices[held])) ** 2
-            )
-            columns.append(
-                UnseenColumn(j, square / some.weights.sum(), _HELD, np.zeros(1), np.ones(1))
-            )
+            whole = fit.coef[held] @ term_table(tables, fit.indices[held])
+            square = float(np.average(whole**2, weights=some.weights))
+            columns.append(UnseenColumn(j, square, _HELD, np.zeros(1), np.ones(1)))
     return UnseenVariance(columns)
 
 # %% ../../nbs/inference/extrapolation.ipynb #0374b256

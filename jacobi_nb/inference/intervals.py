@@ -16,7 +16,7 @@ from ..core.limits import check_fraction
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['fit_variance', 't_multiplier', 'Noise', 'FitStatistics', 'Constant', 'Uncertainty', 'squared_error', 'allow_for_omitted_terms', 'narrow_root']
+__all__ = ['fit_variance', 't_multiplier', 'Noise', 'FitStatistics', 'Constant', 'Uncertainty', 'squared_error', 'narrow_root']
 
 # %% ../../nbs/inference/intervals.ipynb #478f7001
 def fit_variance(fit: Expansion, root: Array, points: Points) -> Array:
@@ -44,10 +44,8 @@ def t_multiplier(level: float, dof: float | Array) -> float | Array:
 
 # %% ../../nbs/inference/uncertainty_record.ipynb #e60976ce
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
-
-from ..core.sampling import RowSample
 
 # %% ../../nbs/inference/uncertainty_record.ipynb #d82a01a8
 class Noise(Protocol):
@@ -138,17 +136,6 @@ def squared_error(fit: Expansion, uncertainty: Uncertainty, points: Points) -> A
     own = uncertainty.own_variance
     variance = fit_variance(fit, uncertainty.root, points) if own is None else own(points)
     return sum((more(points) for more in uncertainty.extra), variance)
-
-# %% ../../nbs/inference/uncertainty_record.ipynb #c6447eca
-def allow_for_omitted_terms(
-    fit: Expansion, uncertainty: Uncertainty, sample: RowSample, omitted: int
-) -> Uncertainty:
-    """Add the squared bias of `omitted` terms, each as large as the error of a fitted one."""
-    variance = np.average(
-        fit_variance(fit, uncertainty.root, sample.points), weights=sample.weights
-    )
-    misfit = min(omitted, 6) * variance / uncertainty.term_dof.sum()
-    return replace(uncertainty, extra=(*uncertainty.extra, Constant(float(misfit))))
 
 # %% ../../nbs/inference/uncertainty_record.ipynb #a3ac407f
 def narrow_root(root: Array) -> Array:

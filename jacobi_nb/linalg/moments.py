@@ -5,7 +5,7 @@
 # %% ../../nbs/linalg/moments.ipynb #c6daa570
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from math import prod
 from typing import NamedTuple
@@ -16,10 +16,9 @@ from ..bases import Basis, BSpline, Jacobi, Trigonometric
 from ..core.arrays import Array, IntArray, Points, compiled
 from ..core.blocks import block_size, map_rows, row_blocks
 from ..index_sets import distinct_rows
-from .local_support import add_sparse_rows, live_terms, term_tree
 from .moment_loops import STRIP, add_moments
 from ..polynomials import jacobi_recurrence
-from ..tensor import design_blocks
+from ..tensor import column_tables, design_matrix
 
 # %% auto #0
 __all__ = ['NormalEquations', 'add_equations', 'normal_equations', 'is_chebyshev']
@@ -80,31 +79,41 @@ def add_equations(a: NormalEquations, b: NormalEquations) -> NormalEquations:
     return NormalEquations(a.gram + b.gram, a.rhs + b.rhs, a.squares + b.squares)
 
 
-def _add_up(shares: list[tuple[Array, Array, Array]]) -> NormalEquations:
-    return reduce(add_equations, map(NormalEquations._make, shares))
+class _Problem(NamedTuple):
+    bases: Sequence[Basis]
+    indices: IntArray
+    points: Points
+    y: Array
+    weights: Array | None
+    offset: Array
 
 
-def _weighted_rows(
-    y: Array, weights: Array | None, offset: Array, rows: slice, squares: Array
-) -> Array:
-    """The rows w and w (y - offset) of one block, whose squares are added to `squares`."""
-    weighted = np.ones((1 + y.shape[1], rows.stop - rows.start))
-    centred = np.subtract(y[rows].T, offset[:, None], out=weighted[1:])
-    if weights is not None:
-        weighted = weighted * weights[rows]
-    squares += weighted[1:] @ centred.T
-    return weighted
+def _add_up(
+    problem: _Problem, add: Callable[..., None], size: int, cost: float, *shapes: tuple[int, ...]
+) -> NormalEquations:
+    """The squares, and two arrays of these `shapes` to which `add` adds each block of `size` rows.
+
+    `add` takes the points, a table with the rows w and w (y - offset), and the two arrays.
+    """
+    _, _, points, y, weights, offset = problem
+
+    def of_share(share: slice) -> NormalEquations:
+        first, second, squares = map(np.zeros, [*shapes, (len(offset), len(offset))])
+        for rows in row_blocks(share.stop, size, share.start):
+            weighted = np.ones((1 + len(offset), rows.stop - rows.start))
+            centred = np.subtract(y[rows].T, offset[:, None], out=weighted[1:])
+            if weights is not None:
+                weighted = weighted * weights[rows]
+            squares += weighted[1:] @ centred.T
+            add(points[rows], weighted, first, second)
+        return NormalEquations(first, second, squares)
+
+    return reduce(add_equations, map_rows(of_share, len(y), cost, prod(shapes[0])))
 
 # %% ../../nbs/linalg/moments.ipynb #03423fa0
-def _by_moments(
-    bases: Sequence[Basis],
-    indices: IntArray,
-    points: Points,
-    y: Array,
-    weights: Array | None,
-    offset: Array,
-) -> NormalEquations:
-    sizes, outputs = [basis.size for basis in bases], y.shape[1]
+def _by_moments(problem: _Problem) -> NormalEquations:
+    bases, indices, outputs = problem.bases, problem.indices, len(problem.offset)
+    sizes = [basis.size for basis in bases]
     doubled = [2 * size - 1 for size in sizes]
     half = min(reversed(range(len(sizes))), key=lambda j: prod(doubled[:j]) + prod(doubled[j:]))
     (a, b), (c, e) = ((prod(s[:half]), prod(s[half:])) for s in (doubled, sizes))
@@ -112,17 +121,13 @@ def _by_moments(
     chebyshev = jacobi_recurrence(max(doubled) - 1, -0.5)
     layout = periodic, np.array(sizes), half, chebyshev.centres, chebyshev.widths
 
-    def of_share(share: slice) -> tuple[Array, Array, Array]:
-        moments, cross = np.zeros((a + 3, b + 3)), np.zeros((outputs, c + 3, e + 3))
-        squares = np.zeros((outputs, outputs))
-        for rows in row_blocks(share.stop, 64 * STRIP, share.start):
-            weighted = _weighted_rows(y, weights, offset, rows, squares)
-            add_moments(np.ascontiguousarray(points[rows]), weighted, *layout, moments, cross)
-        return moments[:a, :b], cross[:, :c, :e], squares
+    def add(block: Array, weighted: Array, moments: Array, cross: Array) -> None:
+        add_moments(np.ascontiguousarray(block), weighted, *layout, moments, cross)
 
-    moments, cross, squares = _add_up(map_rows(of_share, len(y), _moment_cost(bases, outputs)))
-    rhs = cross.reshape(outputs, -1).T[np.ravel_multi_index(tuple(indices.T), sizes)]
-    return NormalEquations(_gram_from_moments(bases, indices, moments), rhs, squares)
+    cost, shapes = _moment_cost(bases, outputs), [(a + 3, b + 3), (outputs, c + 3, e + 3)]
+    moments, cross, squares = _add_up(problem, add, 64 * STRIP, cost, *shapes)
+    rhs = cross[:, :c, :e].reshape(outputs, -1).T[np.ravel_multi_index(tuple(indices.T), sizes)]
+    return NormalEquations(_gram_from_moments(bases, indices, moments[:a, :b]), rhs, squares)
 
 
 def _moment_cost(bases: Sequence[Basis], outputs: int) -> int:
@@ -130,64 +135,85 @@ def _moment_cost(bases: Sequence[Basis], outputs: int) -> int:
     sizes = [basis.size for basis in bases]
     return prod(2 * size - 1 for size in sizes) + outputs * prod(sizes) + 30 * sum(sizes)
 
-# %% ../../nbs/linalg/moments.ipynb #8a32dba6
-def _by_support(
-    bases: Sequence[Basis],
-    indices: IntArray,
-    points: Points,
-    y: Array,
-    weights: Array | None,
-    offset: Array,
-) -> NormalEquations:
-    terms, outputs, tree = len(indices), y.shape[1], term_tree(bases, indices)
-    size = block_size(4 * sum(basis.size for basis in bases))
+# %% ../../nbs/linalg/moments.ipynb #87c6b865
+def _term_tree(bases: Sequence[Basis], indices: IntArray) -> tuple[IntArray, IntArray, IntArray]:
+    """The tree as `first_child`, `factor` and `term`, with its nodes numbered depth by depth.
 
-    def of_share(share: slice) -> tuple[Array, Array, Array]:
-        half, rhs = np.zeros((terms, terms)), np.zeros((terms, outputs))
-        squares = np.zeros((outputs, outputs))
-        for rows in row_blocks(share.stop, size, share.start):
-            weighted = _weighted_rows(y, weights, offset, rows, squares)
-            add_sparse_rows(bases, tree, points[rows], weighted, half, rhs)
-        return half, rhs, squares
+    The children of node k are `first_child[k]` up to `first_child[k + 1]`. `factor` is each node's
+    row in the columns' stacked tables, and `term` is each leaf's row in the indices.
+    """
+    node = np.zeros(len(indices), np.intp)
+    parents, factors, n_nodes, n_elements = [], [np.zeros(1, np.intp)], 1, 0
+    for basis, element in zip(bases, indices.T, strict=True):
+        children, position = distinct_rows(np.column_stack([node, element]))
+        parents.append(children[:, 0])
+        factors.append(n_elements + children[:, 1])
+        node = n_nodes + position
+        n_nodes, n_elements = n_nodes + len(children), n_elements + basis.size
+    first_child = 1 + np.searchsorted(np.concatenate(parents), np.arange(n_nodes + 1))
+    return first_child, np.concatenate(factors), np.argsort(node)
 
-    half, rhs, squares = _add_up(
-        map_rows(of_share, len(y), _support_cost(bases, indices), terms**2)
-    )
+
+@compiled
+def _add_live(
+    factors: Array, depth: int, tree: tuple[IntArray, ...], weighted: Array, half: Array, rhs: Array
+) -> None:
+    first_child, factor, term = tree
+    live, products = np.zeros(len(factor), np.intp), np.ones(len(factor))
+    first_leaf = len(factor) - len(term)
+    for i in range(len(factors)):
+        start, stop = 0, 1  # The live nodes of each depth are queued behind those of the last.
+        for _ in range(depth):
+            end = stop
+            for k in range(start, stop):
+                for child in range(first_child[live[k]], first_child[live[k] + 1]):
+                    value = factors[i, factor[child]]
+                    if value != 0:
+                        live[end], products[end] = child, products[k] * value
+                        end += 1
+            start, stop = stop, end
+        for k in range(start, stop):
+            live[k] = term[live[k] - first_leaf]
+        for k in range(start, stop):
+            own, scale = live[k], weighted[0, i] * products[k]
+            half[own, own] += scale * products[k] / 2
+            for other in range(k + 1, stop):
+                half[own, live[other]] += scale * products[other]
+            for output in range(rhs.shape[1]):
+                rhs[own, output] += products[k] * weighted[1 + output, i]
+
+
+def _by_support(problem: _Problem) -> NormalEquations:
+    bases, indices, terms = problem.bases, problem.indices, len(problem.indices)
+    tree, size = _term_tree(bases, indices), block_size(4 * sum(basis.size for basis in bases))
+
+    def add(block: Array, weighted: Array, half: Array, rhs: Array) -> None:
+        factors = np.ascontiguousarray(np.concatenate(column_tables(bases, block)).T)
+        _add_live(factors, len(bases), tree, weighted, half, rhs)
+
+    cost, shapes = _support_cost(bases, indices), [(terms, terms), (terms, len(problem.offset))]
+    half, rhs, squares = _add_up(problem, add, size, cost, *shapes)
     return NormalEquations(half + half.T, rhs, squares)
 
 
 def _support_cost(bases: Sequence[Basis], indices: IntArray) -> int:
     """The time per row, counted in the much cheaper multiplications of a matrix product."""
-    live = live_terms(bases, indices)
+    on_no_knot = np.full((1, len(bases)), np.pi / 7)
+    live = int(np.count_nonzero(design_matrix(bases, indices, on_no_knot)))
     return 10 * live * (live + 4 * len(bases)) + 100 * sum(basis.size for basis in bases)
 
-# %% ../../nbs/linalg/moments.ipynb #abd2feba
-def _by_blocks(
-    bases: Sequence[Basis],
-    indices: IntArray,
-    points: Points,
-    y: Array,
-    weights: Array | None,
-    offset: Array,
-) -> NormalEquations:
-    terms, outputs = len(indices), y.shape[1]
+# %% ../../nbs/linalg/moments.ipynb #baf29827
+def _by_blocks(problem: _Problem) -> NormalEquations:
+    def add(block: Array, weighted: Array, gram: Array, rhs: Array) -> None:
+        design = design_matrix(problem.bases, problem.indices, block)
+        rhs += design.T @ weighted[1:].T
+        if problem.weights is not None:
+            design *= np.sqrt(weighted[:1].T)
+        gram += design.T @ design
 
-    def of_share(share: slice) -> tuple[Array, Array, Array]:
-        gram, rhs = np.zeros((terms, terms)), np.zeros((terms, outputs))
-        squares = np.zeros((outputs, outputs))
-        for rows, design in design_blocks(bases, indices, points, share):
-            centred = y[rows] - offset
-            if weights is not None:
-                root = np.sqrt(weights[rows, None])
-                design *= root
-                centred *= root
-            gram += design.T @ design
-            rhs += design.T @ centred
-            squares += centred.T @ centred
-        return gram, rhs, squares
-
-    shares = map_rows(of_share, len(y), terms * (terms / 2 + 20), result_size=terms**2)
-    return _add_up(shares)
+    terms = len(problem.indices)
+    shapes = (terms, terms), (terms, len(problem.offset))
+    return _add_up(problem, add, block_size(terms), terms * (terms / 2 + 20), *shapes)
 
 # %% ../../nbs/linalg/moments.ipynb #7a53b0f1
 _SMALL_JOB = 1e7  # Multiplications. Under a millisecond is not worth compiling a clever route for.
@@ -207,18 +233,17 @@ def normal_equations(
     """
     y = y.reshape(len(y), -1)
     offset = np.zeros(y.shape[1]) if offset is None else offset
-    terms, route = len(indices), _by_blocks
+    problem, terms = _Problem(bases, indices, points, y, weights, offset), len(indices)
     plain_cost = terms * (terms // 2 + y.shape[1] + 30)
-    setting_up = (3_000_000 + 50 * terms**2) / max(len(y), 1)  # Shared among the rows.
-    if len(y) * plain_cost < _SMALL_JOB:
-        return _by_blocks(bases, indices, points, y, weights, offset)
-    if all(is_chebyshev(basis) or isinstance(basis, Trigonometric) for basis in bases):
-        if _moment_cost(bases, y.shape[1]) + setting_up < plain_cost:
-            route = _by_moments
-    elif any(isinstance(basis, BSpline) for basis in bases) and setting_up < plain_cost:
-        if _support_cost(bases, indices) + setting_up < plain_cost:
-            route = _by_support
-    return route(bases, indices, points, y, weights, offset)
+    # What a row may cost on another route, once the setting up is shared among the rows.
+    to_beat = plain_cost - (3_000_000 + 50 * terms**2) / max(len(y), 1)
+    if len(y) * plain_cost >= _SMALL_JOB and to_beat > 0:
+        if all(is_chebyshev(basis) or isinstance(basis, Trigonometric) for basis in bases):
+            if _moment_cost(bases, y.shape[1]) < to_beat:
+                return _by_moments(problem)
+        elif any(isinstance(b, BSpline) for b in bases) and _support_cost(bases, indices) < to_beat:
+            return _by_support(problem)
+    return _by_blocks(problem)
 
 
 def is_chebyshev(basis: Basis) -> bool:
