@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jacobi_nb.exceptions import ColumnNamesWarning, ExtrapolationWarning, UnseenLevelWarning
+from jacobi_nb.inputs.column_options import ColumnOptions
 from jacobi_nb.inputs.columns import Column, Columns, build_columns, learn_columns
 from jacobi_nb.inputs.scaling import count_distinct
 from jacobi_nb.inputs.surveys import add_surveys, survey_table
@@ -53,8 +54,9 @@ def test_points_ignore_row_and_column_order(rows, order):
 
 def learn_in_parts(parts, **options):
     tables = [read_table(part) for part in parts]
-    surveys = reduce(add_surveys, (survey_table(t, allow_missing=True)[0] for t in tables))
-    return build_columns(surveys, tables[0].keys, allow_missing=True, **options)
+    stated = ColumnOptions(allow_missing=True, **options)
+    surveys = reduce(add_surveys, (survey_table(t, stated)[0] for t in tables))
+    return build_columns(surveys, tables[0].keys, stated)
 
 
 @given(st.permutations(range(4)), st.sampled_from([None, {"time": "7h"}, {"time": "1D"}]))

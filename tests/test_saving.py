@@ -183,7 +183,8 @@ def test_an_exported_module_says_when_it_lacks_a_time_zone(tmp_path, monkeypatch
     def absent(name):
         raise zoneinfo.ZoneInfoNotFoundError(name)
 
-    predict = exported(fitted("smooth_clock"), tmp_path)["predict"]
+    estimator, X, y = CASES["smooth_clock"]
+    predict = exported(clone(estimator).fit(X[:24], y[:24]), tmp_path)["predict"]  # one cycle
     monkeypatch.setattr(zoneinfo, "ZoneInfo", absent)
     with pytest.raises(ValueError, match="Europe/Paris; install tzdata"):
         predict({"day": ["2024-03-28T06:00+01:00"]})

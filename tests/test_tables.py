@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from jacobi_nb.core.limits import MAX_COLUMNS, MAX_LEVELS
+from jacobi_nb.exceptions import IdentifierWarning
 from jacobi_nb.inputs.columns import learn_columns
 
 X = np.array([[0.0, 10], [1, 30], [4, 20]])
@@ -187,6 +188,8 @@ DATES += ["2024W10", "14:30", "2024年1月10", "3 février 2024"]
         *(([f"{text[:-2]}{k}" for k in range(10, 24)], "left as text") for text in DATES[3:]),
         (["1.5", "2", "n/a"], "text: 'n/a'"),
         (["1.5", "2", "<0.1"], "text: '<0.1'"),
+        ([*(f"{k}.5" for k in range(20_000)), "#DIV/0!"], "text: '#DIV/0!'"),
+        ([*np.arange(20_000).astype("datetime64[D]").astype(str), "soon"], "as well as 'soon'"),
         ([b"1,5", b"2"], "should hold numbers"),
         ([1.5, 2, "?"], r"text: '\?'"),
         (["0", "unknown", "n/a", "1"], "should hold numbers"),
@@ -268,7 +271,8 @@ def test_identifiers_are_left_out_but_counting_predictors_are_not(n):
     steps = np.arange(1, n + 1)
     left_out = {"name": [f"P{k}" for k in steps], "PatientId": steps, "Unnamed: 0": steps}
     kept = {"t": steps, "year": 1900 + steps, "site_id": steps % 3, "ID": steps + 0.5}
-    columns, points = learn_columns(left_out | kept)
+    with pytest.warns(IdentifierWarning):
+        columns, points = learn_columns(left_out | kept)
     assert (points[:][:, :3] == 0.5).all()
     assert [c.role for c in columns] == ["identifier"] * 3 + ["predictor"] * 4
     assert [c.constant for c in columns] == [True] * 3 + [False] * 4

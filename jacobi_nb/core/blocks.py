@@ -5,6 +5,7 @@
 # %% ../../nbs/core/blocks.ipynb #56744af3
 from __future__ import annotations
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -13,11 +14,15 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  Loads both BLAS libraries before the controller looks for them.
+from numba.extending import get_cython_function_address
 from threadpoolctl import ThreadpoolController
 
+from .arrays import Array
+
 # %% auto #0
-__all__ = ['row_blocks', 'block_size', 'thread_count', 'one_blas_thread', 'map_rows']
+__all__ = ['row_blocks', 'block_size', 'thread_count', 'one_blas_thread', 'map_rows', 'rotate_into']
 
 # %% ../../nbs/core/blocks.ipynb #ad44ae91
 def row_blocks(stop: int, size: int, start: int = 0) -> Iterator[slice]:
@@ -96,3 +101,23 @@ def map_rows(
             return list(pool.map(function, row_blocks(n, -(-n // threads))))
     finally:
         _starting_threads.release()
+
+# %% ../../nbs/core/blocks.ipynb #fb8cf6bb
+_dtpqrt = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(
+    get_cython_function_address("scipy.linalg.cython_lapack", "dtpqrt")
+)
+
+
+def rotate_into(top: Array, rows: Array) -> Array:
+    """The R factor of the upper triangular `top` stacked on `rows`. Both may be overwritten."""
+    top, rows = (np.require(a, np.float64, ["F", "W"]) for a in (top, rows))
+    height, width = rows.shape
+    if top.shape != (width, width):  # LAPACK would write outside the array.
+        raise ValueError(f"top must have shape {(width, width)}; got {top.shape}.")
+    panel = min(width, 8 if width < 64 else 16 if width < 400 else 32)
+    integers = np.array([height, width, 0, panel, max(height, 1), 0], np.intc)
+    m, n, zero, nb, leading, info = integers[:, None]  # Fortran takes each by its address.
+    reflectors, work = np.empty((2, panel * width))
+    arguments = m, n, zero, nb, top, n, rows, leading, reflectors, nb, work, info
+    _dtpqrt(*(argument.ctypes.data for argument in arguments))
+    return top

@@ -5,6 +5,8 @@
 # %% ../../nbs/core/limits.ipynb #331c0ca7
 from __future__ import annotations
 
+from numbers import Real
+
 import numpy as np
 
 # %% auto #0
@@ -34,31 +36,22 @@ def check_table_size(
     n_columns: int, n_labels: int, most_columns: int, most_labels: int, model: str, advice: str
 ) -> None:
     """Refuse a table with too many columns, or too many labels in all, for this `model`."""
-    for count, most, what in (
-        (n_columns, most_columns, "columns"),
-        (n_labels, most_labels, "labels"),
-    ):
+    sizes = (n_columns, most_columns, "columns"), (n_labels, most_labels, "labels")
+    for count, most, what in sizes:
         if count > most:
             raise ValueError(f"X has {count:,} {what}; the limit for {model} is {most:,}. {advice}")
 
 # %% ../../nbs/core/limits.ipynb #8147dde1
-def _as_real(value: object) -> float:
-    """`value` as a float, or NaN, which fails every comparison, if it is not a number."""
-    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
-        return np.nan
-    return float(value)
-
-
 def check_fraction(name: str, value: object) -> float:
     """Return `value` as a float strictly between 0 and 1, or raise an error that names it."""
-    if not 0 < (number := _as_real(value)) < 1:
+    if not (isinstance(value, Real) and 0 < (number := float(value)) < 1):
         raise ValueError(f"{name} must lie strictly between 0 and 1; got {value!r}.")
     return number
 
 
 def check_positive(name: str, value: object, *, or_zero: bool = False) -> float:
     """Return `value` as a finite float above 0, or raise an error that names it."""
-    number = _as_real(value)
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
     if not (0 < number < np.inf or (or_zero and number == 0)):
         wanted = "of at least 0" if or_zero else "above 0"
         raise ValueError(f"{name} must be a finite number {wanted}; got {value!r}.")

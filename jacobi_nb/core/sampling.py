@@ -81,7 +81,11 @@ class RowSample:
         """The same rows under this `weighting`. It warns if the reading is in doubt."""
         if weighting != self.weighting:
             return _merged(replace(self, weighting=weighting))
-        if weighting == "auto" and _has_survey_weights(self):
+        is_heavy = self.whole_numbers and self.total_weight > 5 * self.n_rows > 100
+        if weighting != "auto" or not is_heavy or not all(map(is_discrete, self.y.T)):
+            return self
+        is_tally = self.copies.mean() < 1.2 and mixed_share(self.points, self.weights) > 0.5
+        if not is_tally:
             warn(
                 f"{self.describe_weights()} They are whole numbers, yet look like survey weights. "
                 'Set weighting="relative" if each row is one observation, or weighting="counts" '
@@ -145,25 +149,11 @@ def join_samples(a: RowSample, b: RowSample) -> RowSample:
 
 def _at_rate(sample: RowSample, rate: float) -> RowSample:
     """Thin a sample evenly, until it holds the share `rate` of its table's rows."""
-    if sample.copies.max() == 1:
-        return replace(
-            sample.take(spread_rows(len(sample.y), round(rate * sample.n_rows))), complete=False
-        )
     expected = sample.copies * min(rate * sample.n_rows / sample.copies.sum(), 1)
     # A fixed stride could fall in step with a table that cycles, so the rows are shuffled.
     order, kept = np.random.default_rng(sample.n_rows).permutation(len(expected)), expected.copy()
     kept[order] = np.diff(np.floor(np.cumsum(expected[order]) + 0.5), prepend=0)
     return sample.thinned(kept / sample.copies)
-
-# %% ../../nbs/core/sampling.ipynb #e4ab9a64
-def _has_survey_weights(sample: RowSample) -> bool:
-    is_heavy = sample.whole_numbers and sample.total_weight > 5 * sample.n_rows > 100
-    if not is_heavy or not all(map(is_discrete, sample.y.T)):
-        return False
-    is_frequency_table = (
-        sample.copies.mean() < 1.2 and mixed_share(sample.points, sample.weights) > 0.5
-    )
-    return not is_frequency_table
 
 # %% ../../nbs/core/sampling.ipynb #5c883a0d
 _PLACES = np.random.default_rng(0).random(SAMPLE_SIZE)

@@ -23,13 +23,9 @@ _OWN_STATE = ("_metadata_request", "_sklearn_output_config")
 class Storable(BaseEstimator):
     """An estimator that can be saved."""
 
-    @classmethod
-    def _private_names(cls) -> set[str]:
-        own = (record for record in RECORDS.values() if issubclass(cls, record.cls))
-        return {name for record in own for name in record.attributes.values()}
-
     def _stored(self, state: dict[str, Any]) -> dict[str, Any]:
-        private = self._private_names() | {"_sklearn_output_config"}
+        own = (r.attributes.values() for r in RECORDS.values() if isinstance(self, r.cls))
+        private = {"_sklearn_output_config"}.union(*own)
         return {k: v for k, v in state.items() if k in private or (k.endswith("_") and k[0] != "_")}
 
     def _fitted_state(self) -> dict[str, Any]:

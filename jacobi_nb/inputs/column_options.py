@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -15,9 +16,9 @@ from .labels import quote_some
 from .values import Kind, Role
 
 # %% auto #0
-__all__ = ['find_column', 'is_sequence', 'listed_columns', 'read_roles', 'read_domains', 'read_periods']
+__all__ = ['find_column', 'is_sequence', 'listed_columns', 'ColumnOptions']
 
-# %% ../../nbs/inputs/column_options.ipynb #2818d697
+# %% ../../nbs/inputs/column_options.ipynb #b6388cba
 def find_column(key: object, keys: Sequence[Hashable], option: str = "") -> int:
     """The position of a column, given its header among `keys`, that header as text, or a position.
 
@@ -55,7 +56,7 @@ def listed_columns(value: Any, keys: Sequence[Hashable], option: str) -> list[in
         )
     return [find_column(key, keys, option) for key in named]
 
-
+# %% ../../nbs/inputs/column_options.ipynb #2818d697
 _ROLES: dict[str, Role] = {
     "groups": "group",
     "exposure": "exposure",
@@ -64,50 +65,64 @@ _ROLES: dict[str, Role] = {
 }
 
 
-def read_roles(named: Mapping[str, Any], keys: Sequence[Hashable]) -> dict[int, Role]:
-    """The role of each column that an option such as `groups` or `exposure` has `named`."""
-    options: dict[int, str] = {}
-    for option, value in named.items():
-        positions = listed_columns(value, keys, option)
-        if len(positions) > 1 and option in ("exposure", "trials"):
-            raise ValueError(f"{option} must name one column; got {value!r}.")
-        for j in positions:
-            if options.setdefault(j, option) != option:
-                raise ValueError(
-                    f"Column {keys[j]!r} is named by both `{options[j]}` and `{option}`."
-                )
-    return {j: _ROLES[option] for j, option in options.items()}
+@dataclass(frozen=True)
+class ColumnOptions:
+    """What an estimator says of its columns. The first seven are its parameters of those names.
 
+    - `wrapped` (one flag, or one for each column) is for periodic bases: it makes the domain,
+      declared or learnt, a period.
+    - With `keep_unused_levels`, a category of a `Categorical` is a level even if no row has it yet.
+    """
 
-def read_domains(domain: Any, names: Sequence[Hashable], kinds: list[Kind]) -> dict[int, Any]:
-    """The entry of `domain` for each position that has one."""
-    if domain is None:
-        return {}
-    if isinstance(domain, Mapping):
-        return {find_column(key, names, "domain"): pair for key, pair in domain.items()}
-    entries = list(domain) if is_sequence(domain) else []
-    if len(entries) == 2 and not any(e is None or is_sequence(e) for e in entries):
-        return {j: entries for j, kind in enumerate(kinds) if kind != "category"}
-    if len(entries) != len(names):
-        raise ValueError(
-            f"domain must be one (low, high), or a list with a pair or None for each of the "
-            f"{len(names)} columns; got {domain!r}."
-        )
-    return dict(enumerate(entries))
+    domain: Any = None
+    periodic: Any = None
+    categorical: Any = None
+    groups: Any = None
+    exposure: Any = None
+    trials: Any = None
+    censoring: Any = None
+    wrapped: bool | Sequence[bool] = False
+    keep_unused_levels: bool = False
+    allow_missing: bool = False
 
+    def roles(self, keys: Sequence[Hashable]) -> dict[int, Role]:
+        """The role of each column that an option such as `groups` or `exposure` names."""
+        named: dict[int, str] = {}
+        for option in _ROLES:
+            positions = listed_columns(value := getattr(self, option), keys, option)
+            if len(positions) > 1 and option in ("exposure", "trials"):
+                raise ValueError(f"{option} must name one column; got {value!r}.")
+            for j in positions:
+                if (other := named.setdefault(j, option)) != option:
+                    raise ValueError(
+                        f"Column {keys[j]!r} is named by both `{other}` and `{option}`."
+                    )
+        return {j: _ROLES[option] for j, option in named.items()}
 
-def read_periods(
-    periodic: Any, names: Sequence[Hashable], domains: dict[int, Any]
-) -> dict[int, Any]:
-    """The period, or the bounds of one period, for each position that is periodic."""
-    if isinstance(periodic, Mapping):
-        periods = {find_column(key, names, "periodic"): period for key, period in periodic.items()}
-    else:
-        periods = {j: domains.get(j) for j in listed_columns(periodic, names, "periodic")}
-    for j, period in periods.items():
-        if period is None:
+    def bounds(
+        self, keys: Sequence[Hashable], kinds: list[Kind]
+    ) -> tuple[dict[int, Any], dict[int, Any]]:
+        """The stated domains, and the periods or the bounds of one period, by position."""
+        domain, periodic = self.domain, self.periodic
+        entries = list(domain) if is_sequence(domain) else []
+        if isinstance(domain, Mapping):
+            domains = {find_column(key, keys, "domain"): pair for key, pair in domain.items()}
+        elif len(entries) == 2 and not any(e is None or is_sequence(e) for e in entries):
+            domains = {j: entries for j, kind in enumerate(kinds) if kind != "category"}
+        elif domain is None or len(entries) == len(keys):
+            domains = dict(enumerate(entries))
+        else:
             raise ValueError(
-                f"The period of column {names[j]!r} cannot be told from its values. Give it, as in "
-                f"periodic={{{names[j]!r}: 24}} for hours, or give the column a domain."
+                f"domain must be one (low, high), or a list with a pair or None for each of the "
+                f"{len(keys)} columns; got {domain!r}."
             )
-    return periods
+        if isinstance(periodic, Mapping):
+            periods = {find_column(key, keys, "periodic"): value for key, value in periodic.items()}
+        else:
+            periods = {j: domains.get(j) for j in listed_columns(periodic, keys, "periodic")}
+        if unknown := [keys[j] for j, period in periods.items() if period is None]:
+            raise ValueError(
+                f"The period of column {unknown[0]!r} cannot be told from its values. Give it, as "
+                f"in periodic={{{unknown[0]!r}: 24}} for hours, or give the column a domain."
+            )
+        return domains, periods

@@ -18,17 +18,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.arrays import Array
-from ..exceptions import ColumnNamesWarning, ExtrapolationWarning, UnseenLevelWarning, warn
-from jacobi_nb.inputs.column_options import (
-    find_column,
-    is_sequence,
-    listed_columns,
-    read_domains,
-    read_periods,
+from jacobi_nb.exceptions import (
+    ColumnNamesWarning,
+    ExtrapolationWarning,
+    IdentifierWarning,
+    UnseenLevelWarning,
+    warn,
 )
+from .column_options import ColumnOptions, find_column, is_sequence, listed_columns
 from .labels import merge_slips, quote_some, refuse, standard_spelling
-from .scaling import ScaledPoints, Slabs, column_extents, column_of
-from .surveys import Survey, judge_columns, survey_table
+from .scaling import ScaledPoints, column_extents, column_of
+from .surveys import Survey, judge_column, survey_table
 from .tables import Table, as_array, read_table
 from jacobi_nb.inputs.values import (
     CONTENT,
@@ -36,11 +36,10 @@ from jacobi_nb.inputs.values import (
     Role,
     as_numbers,
     count_rows,
-    finite_problem,
     kind_problem,
     read_column,
     recode,
-    size_problem,
+    value_problem,
 )
 
 # %% auto #0
@@ -97,7 +96,7 @@ class Column:
 
     def to_unit(self, values: Any) -> Array:
         """Map a sequence of the user's values to the scale of the points, with no warnings."""
-        numbers = self._encode(as_array(values, self._what))
+        numbers = self._encode(as_array(values, f"Column {self.name!r}"))
         if self.kind == "category":
             return np.where(numbers == _UNSEEN, np.nan, numbers)
         return ScaledPoints([numbers[:, None]], np.array([self._map()]))[:][:, 0]
@@ -112,9 +111,8 @@ class Column:
         if self.kind == "number":
             return values
         # Nanoseconds cannot span centuries, and over long spans they would show only round-off.
-        unit, ticks = (
-            ("ns", 1e9) if self.high - self.low < 1e3 and abs(self.origin) < 9e9 else ("us", 1e6)
-        )
+        is_brief = self.high - self.low < 1e3 and abs(self.origin) < 9e9
+        unit, ticks = ("ns", 1e9) if is_brief else ("us", 1e6)
         elapsed = np.rint(values * ticks).astype(f"timedelta64[{unit}]")
         if self.kind == "duration":
             return pd.TimedeltaIndex(elapsed)
@@ -123,10 +121,6 @@ class Column:
             summer = np.ones(len(times), dtype=bool)  # Of an hour that comes twice, take the first.
             return times.tz_localize(self.zone, ambiguous=summer, nonexistent="shift_forward")
         return times if self.zone is None else times.tz_localize("UTC").tz_convert(self.zone)
-
-    @property
-    def _what(self) -> str:
-        return f"Column {self.name!r}"
 
     def _map(self) -> tuple[float, float, float]:
         """Its row of `ScaledPoints.maps`."""
@@ -150,16 +144,17 @@ class Column:
         """Read values on the scale of `low` and `high`."""
         if self.role == "identifier":
             return np.broadcast_to(0.0, len(values))
-        reading = read_column(values, self._what, as_labels=self.kind == "category")
+        what = f"Column {self.name!r}"
+        reading = read_column(values, what, as_labels=self.kind == "category")
         if math.isnan(self.low):
             return np.full(len(values), np.nan)
         if self.kind == "category":
             return recode(reading.values, self._positions(reading.levels))
         if self.kind == "number" and reading.kind in ("number", "category"):
-            numbers = as_numbers(reading, self._what)
+            numbers = as_numbers(reading, what)
             return np.where(np.isinf(numbers), np.nan, numbers) if self.role == "limit" else numbers
         if not np.isnan(reading.values).all():
-            refuse(kind_problem(self._what, self, reading))
+            refuse(kind_problem(what, self, reading))
         seconds = np.asarray(reading.values + float(reading.origin - self.origin))
         if self.wall_clock:
             utc = pd.DatetimeIndex((np.floor(seconds) + self.origin).astype("datetime64[s]"))
@@ -167,19 +162,19 @@ class Column:
             seconds += (local - utc).total_seconds().to_numpy()
         return seconds
 
-    def _spelling(self, label: Hashable) -> str:
-        text = standard_spelling(str(label))
-        return text if self.declared else text.casefold()
-
     @cached_property
     def _position_of(self) -> dict[Hashable, float]:
-        """The position of each level, under its own name and under its spelling."""
-        exact: dict[Hashable, float] = {level: k for k, level in enumerate(self.levels)}
-        return {**{self._spelling(level): k for level, k in exact.items()}, **exact}
+        return {level: k for k, level in enumerate(self.levels)}
 
     def _positions(self, labels: Sequence[Hashable]) -> list[float]:
+        """The position of each label, or else of the level that has its standard spelling."""
         known, unseen = self._position_of, math.nan if self.role == "group" else _UNSEEN
-        return [known[v] if v in known else known.get(self._spelling(v), unseen) for v in labels]
+        if others := [label for label in labels if label not in known]:
+            spelt = {standard_spelling(level, self.declared): k for level, k in known.items()}
+            known = known | {
+                v: spelt.get(standard_spelling(v, self.declared), unseen) for v in others
+            }
+        return [known[label] for label in labels]
 
 # %% ../../nbs/inputs/columns.ipynb #ff9c9722
 FAR = 0.5
@@ -189,11 +184,6 @@ _ABSURD = 1e100  # widths away, where squares begin to overflow
 
 def _has_names(keys: tuple[Hashable, ...] | None) -> bool:
     return keys is not None and all(isinstance(key, str) for key in keys)
-
-
-def _is_outside(values: NDArray[Any], reach: tuple[float, float]) -> NDArray[np.bool_]:
-    values = values.astype(np.float64, copy=False)
-    return (values < reach[0]) | (values > reach[1])
 
 # %% ../../nbs/inputs/columns.ipynb #b62d8dfa
 @dataclass(frozen=True, repr=False)
@@ -262,9 +252,9 @@ class Columns:
         `"error"`, any row outside it is an error. Labels and NaNs that training never saw give
         one `UnseenLevelWarning`. `owner` names the model in messages.
         """
-        table = self.match(X, owner)
-        slabs = self._encode(table)
-        outside, unseen = self._compare(table, slabs, _EDGE if extrapolation == "error" else FAR)
+        points, outside, unseen = self._compare(
+            X, owner, _EDGE if extrapolation == "error" else FAR
+        )
         if outside and extrapolation == "error":
             raise ValueError(f"X is outside the domain, and extrapolation='error': {outside}.")
         if outside:
@@ -279,13 +269,11 @@ class Columns:
                 "for a label, that means the average over the levels.",
                 UnseenLevelWarning,
             )
-        return ScaledPoints(slabs, self._maps)
+        return points
 
     def read_chunk(self, X: Any, owner: str = "Columns") -> ScaledPoints:
         """Return the points of further training rows, which must fit the domain and the levels."""
-        table = self.match(X, owner)
-        slabs = self._encode(table)
-        outside, unseen = self._compare(table, slabs, _EDGE)
+        points, outside, unseen = self._compare(X, owner, _EDGE)
         if outside:
             raise ValueError(
                 f"Training rows are outside the domain: {outside}. Widen `domain`, or drop them."
@@ -295,19 +283,16 @@ class Columns:
                 f"These rows have values that the first rows did not: {unseen}. To list all labels "
                 "in advance, give the column a pandas CategoricalDtype."
             )
-        return ScaledPoints(slabs, self._maps)
+        return points
 
     def in_domain(self, X: Any) -> NDArray[np.bool_]:
         """Tell which rows are inside the domain, with no label or NaN that training never saw."""
         slabs = self._encode(self.match(X, "Columns"))
         inside = np.ones(len(slabs[0]), dtype=bool)
         for j, column in enumerate(self):
-            if column.role == "group":
-                continue
-            values = column_of(slabs, j)
-            inside &= ~_is_outside(values, self._inside[j])
-            if not column.has_missing:
-                inside &= ~np.isnan(values)
+            values, (low, high) = column_of(slabs, j).astype(np.float64), self._inside[j]
+            if column.role != "group":
+                inside &= (low <= values) & (values <= high) | np.isnan(values) & column.has_missing
         return inside
 
     def from_unit(self, points: Array) -> Any:
@@ -354,38 +339,35 @@ class Columns:
             return [table.data]
         return [column._encode(table.column(j))[:, None] for j, column in enumerate(self)]
 
-    def _compare(self, table: Table, slabs: Slabs, margin: float) -> tuple[str, str]:
-        """Describe the rows beyond `margin` and the unseen values; unseen labels become NaN."""
-        outside, unseen = [], []
+    def _compare(self, X: Any, owner: str, margin: float) -> tuple[ScaledPoints, str, str]:
+        """The points, an account of the rows beyond `margin`, and one of the unseen values."""
+        slabs, outside, unseen = self._encode(table := self.match(X, owner)), [], []
         for j, extent in enumerate(column_extents(slabs)):
             (least, greatest, missing), (low, high), column = extent, self._inside[j], self[j]
-            if column.role != "predictor":
-                refuse(size_problem(column.name, column.role, column_of(slabs, j)))
-            if column.role != "predictor" or low <= least and greatest <= high and not missing:
+            if column.role == "predictor" and low <= least and greatest <= high and not missing:
                 continue
             values, where = column_of(slabs, j), f"column {column.name!r} has"
-            refuse(finite_problem(column._what, values, extent, self.allow_missing))
+            refuse(value_problem(column.name, column.role, values, extent, self.allow_missing))
+            if column.role != "predictor":
+                continue
             if missing and not column.has_missing:
                 unseen.append(f"{where} missing values in {count_rows(missing)}")
-            if column.kind == "category":
-                if (unknown := values == _UNSEEN).any():
-                    labels = pd.unique(np.asarray(table.column(j), dtype=object)[unknown])
-                    unseen.append(f"{where} {quote_some(labels, 5)} in {count_rows(unknown.sum())}")
-                    values[unknown] = np.nan
-                continue
-            if column.constant and margin == FAR:  # no prediction depends on it
-                continue
             low, high = column._reach(margin)
-            if least < low or greatest > high:
+            is_ignored = column.constant and margin == FAR  # no prediction depends on it
+            if column.kind == "category" and least == _UNSEEN:
+                labels = pd.unique(np.asarray(table.column(j), object)[unknown := values == least])
+                unseen.append(f"{where} {quote_some(labels, 5)} in {count_rows(unknown.sum())}")
+                values[unknown] = np.nan
+            elif (least < low or greatest > high) and not is_ignored:
                 if max(column.low - least, greatest - column.high) > _ABSURD * column.width:
                     raise ValueError(
-                        f"{column._what} has values from {least:g} to {greatest:g}, too far from "
-                        "its domain to compute with. Do they stand for missing values?"
+                        f"Column {column.name!r} has values from {least:g} to {greatest:g}, too "
+                        "far from its domain to compute with. Do they stand for missing values?"
                     )
-                count = np.count_nonzero(_is_outside(values, (low, high)))
-                start, end = column.from_unit([0, 1])
+                values, (start, end) = values.astype(np.float64), column.from_unit([0, 1])
+                count = np.count_nonzero((values < low) | (values > high))
                 outside.append(f"{where} {count_rows(count)} beyond [{start}, {end}]")
-        return "; ".join(outside), "; ".join(unseen)
+        return ScaledPoints(slabs, self._maps), "; ".join(outside), "; ".join(unseen)
 
 # %% ../../nbs/inputs/columns.ipynb #5577173e
 def _as_bound(value: Any, column: Column, kind: Kind) -> float:
@@ -411,7 +393,7 @@ def _declare(column: Column, bounds: Any, periodic: bool) -> Column:
     """Give a column the domain or the period that the user asked for."""
     option = "period" if periodic else "domain"
     if column.kind == "category":
-        raise ValueError(f"{column._what} holds labels, so it cannot have a {option}.")
+        raise ValueError(f"Column {column.name!r} holds labels, so it cannot have a {option}.")
     try:
         if periodic and not is_sequence(bounds):
             period = _as_bound(bounds, column, "number" if column.kind == "number" else "duration")
@@ -434,7 +416,7 @@ def _declare(column: Column, bounds: Any, periodic: bool) -> Column:
         ) from error
     return column
 
-# %% ../../nbs/inputs/columns.ipynb #59bb1c68
+# %% ../../nbs/inputs/columns.ipynb #903c9afb
 def _column(survey: Survey, role: Role, keep_unused_levels: bool) -> Column:
     if role not in ("predictor", "group"):
         high = survey.high if role == "exposure" else float(role != "identifier")
@@ -446,75 +428,51 @@ def _column(survey: Survey, role: Role, keep_unused_levels: bool) -> Column:
         low, high = 0.0, len(levels) - 1.0
     if low > high:
         low = high = math.nan
-    return Column(
-        survey.name,
-        survey.kind,
-        low,
-        high,
-        tuple(levels),
-        has_missing=survey.missing > 0,
-        declared=survey.declared,
-        origin=survey.origin,
-        zone=survey.zone,
-        role=role,
-    )
+    shared = {name: getattr(survey, name) for name in ("declared", "origin", "zone", "role")}
+    has_missing = survey.missing > 0
+    return Column(survey.name, survey.kind, low, high, tuple(levels), False, has_missing, **shared)
 
-# %% ../../nbs/inputs/columns.ipynb #903c9afb
+
 def build_columns(
-    surveys: Sequence[Survey],
-    keys: tuple[Hashable, ...] | None,
-    domain: Any = None,
-    periodic: Any = None,
-    allow_missing: bool = False,
-    keep_unused_levels: bool = False,
-    wrapped: bool | Sequence[bool] = False,
+    surveys: Sequence[Survey], keys: tuple[Hashable, ...] | None, options: ColumnOptions
 ) -> Columns:
-    """Turn the surveys of a whole table into its `Columns`; the options are `learn_columns`'s."""
-    roles, headers = judge_columns(surveys), keys or [survey.name for survey in surveys]
-    domains = read_domains(domain, headers, [survey.kind for survey in surveys])
-    periods = read_periods(periodic, headers, domains)
-    wraps = range(len(surveys)) if wrapped is True else np.flatnonzero(wrapped).tolist()
-    columns = []
+    """Turn the surveys of a whole table into its `Columns`, or name every problem in one error."""
+    roles, problems = zip(*map(judge_column, surveys), strict=True)
+    refuse(*problems)
+    headers, columns = keys or [survey.name for survey in surveys], []
+    domains, periods = options.bounds(headers, [survey.kind for survey in surveys])
+    wraps = (
+        range(len(surveys)) if options.wrapped is True else np.flatnonzero(options.wrapped).tolist()
+    )
     for j, (survey, role) in enumerate(zip(surveys, roles, strict=True)):
-        column = _column(survey, role, keep_unused_levels)
+        column = _column(survey, role, options.keep_unused_levels)
         if role == "predictor" and (bounds := periods.get(j, domains.get(j))) is not None:
             column = _declare(column, bounds, periodic=j in periods)
         if role == "predictor" and j in wraps and not (column.levels or column.constant):
             column = replace(column, periodic=True)
         columns.append(column)
-    return Columns(tuple(columns), keys, allow_missing)
+    if left_out := [column.name for column in columns if column.role == "identifier"]:
+        warn(
+            "Left out of the fit as an identifier, since nearly every row has its own value: "
+            f"{quote_some(left_out, 10)}. Drop such a column or make it the index. To fit it, "
+            'rename a column of numbers, or give labels .astype("category").',
+            IdentifierWarning,
+        )
+    return Columns(tuple(columns), keys, options.allow_missing)
 
 
-def learn_columns(
-    X: Any,
-    *,
-    domain: Any = None,
-    periodic: Any = None,
-    categorical: Any = None,
-    allow_missing: bool = False,
-    keep_unused_levels: bool = False,
-    wrapped: bool | Sequence[bool] = False,
-    **roles: Any,
-) -> tuple[Columns, ScaledPoints]:
+def learn_columns(X: Any, **options: Any) -> tuple[Columns, ScaledPoints]:
     """Learn the map from a training table to the unit cube; return it and the table's points.
 
-    The points are a view: they read `X` when they are indexed, and `points[:]` is a new (n, d)
-    array. With `keep_unused_levels`, every category of a `Categorical` is a level even if no row
-    has it yet. `wrapped` (one flag, or one for each column) is for periodic bases: it makes the
-    domain, declared or learnt, a period. `roles` are options such as `groups` and `exposure`.
+    The `options` are those of `ColumnOptions`. The points are a view: they read `X` when they are
+    indexed, and `points[:]` is a new (n, d) array.
     """
-    table = read_table(X)
-    surveys, slabs = survey_table(table, categorical, allow_missing, **roles)
-    options = domain, periodic, allow_missing, keep_unused_levels, wrapped
-    columns = build_columns(surveys, table.keys, *options)
-    slabs = list(slabs)
-    for j, (column, survey) in enumerate(zip(columns, surveys, strict=True)):
+    table, stated = read_table(X), ColumnOptions(**options)
+    surveys, slabs = survey_table(table, stated)
+    columns = build_columns(surveys, table.keys, stated)
+    for column, survey in zip(columns, surveys, strict=True):
         outside = not column.periodic and (survey.low < column.low or survey.high > column.high)
         dropped_levels = 0 < len(column.levels) < len(survey.counts)
-        if column.wall_clock or column.role == "identifier" or dropped_levels:
-            if len(slabs) < len(columns):
-                slabs = list(np.hsplit(slabs[0], len(columns)))
-            slabs[j] = column._encode(table.column(j))[:, None]  # The survey read it otherwise.
-        elif outside:
-            return columns, columns.read_chunk(table)  # It allows for round-off, or says why not.
+        if outside or dropped_levels or column.wall_clock or column.role == "identifier":
+            return columns, columns.read_chunk(table)  # The survey's numbers will not do.
     return columns, ScaledPoints(slabs, columns._maps)

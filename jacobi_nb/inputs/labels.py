@@ -63,13 +63,15 @@ def clock_seconds(text: str) -> float | None:
     return parts and float(np.array(parts.groups("0"), float) @ [86_400, 3600, 60, 1])
 
 
-def standard_spelling(text: str) -> str:
-    """One text for each instant or duration, however it was written. Other text is unchanged."""
-    if re.match(r"\d{4}-\d\d-\d\d", text):
+def standard_spelling(label: Hashable, keep_case: bool = True) -> str:
+    """One text for each instant or duration, however it was written; else the label's own text."""
+    if re.match(r"\d{4}-\d\d-\d\d", text := str(label)):
         with suppress(ValueError, OverflowError):
             time = dt.datetime.fromisoformat(text)
             return (time.astimezone(dt.UTC) if time.tzinfo else time).isoformat()
-    return text if (seconds := clock_seconds(text)) is None else f"{seconds}\ts"
+    if (seconds := clock_seconds(text)) is not None:
+        return f"{seconds}\ts"
+    return text if keep_case else text.casefold()
 
 # %% ../../nbs/inputs/labels.ipynb #1e260a81
 _DECLARE = 'If these really are separate labels, declare so with .astype("category").'

@@ -13,28 +13,26 @@ from operator import add
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
 from ..core.arrays import Array
 from ..core.blocks import row_blocks
+from .column_options import ColumnOptions
 from .columns import Columns, build_columns
 from .labels import count_problem, refuse
-from .rows import LocalRows, OfRows, Rows
+from .rows import OfRows, Rows
 from .surveys import Survey, add_surveys, survey_table
 from .tables import Table, as_array
 from jacobi_nb.inputs.validation import (
     Target,
-    check_classes,
     encode_classes,
     read_rows,
     read_training,
     store_classes,
     store_columns,
     store_target_names,
-    warn_of_identifiers,
 )
 
 # %% auto #0
@@ -138,7 +136,7 @@ class _DaskRows(Rows):
         columns, classes = self.columns, self.classes  # The tasks must not hold `self.parts`.
 
         def of_part(table: Any, y: Any, weights: Array | None) -> _Sum:
-            y = y if classes is None else encode_classes(y, classes, whole=False)[1]
+            y = y if classes is None else encode_classes(y, classes)[1]
             return function(columns.read_chunk(table), y, weights)
 
         return _reduce(self.parts, self.target, of_part, combine)
@@ -158,27 +156,21 @@ def read_training_rows(
 ) -> Rows:
     """`read_training` for tables in memory or in Dask partitions; the options are the same."""
     if not is_partitioned(X):
-        return LocalRows(*read_training(estimator, X, y, sample_weight, target=target, **options))
+        return read_training(estimator, X, y, sample_weight, target=target, **options)
     parts = _paired_parts(X, y, sample_weight)
     streaming, classes = options.pop("partial", False), options.pop("classes", None)
-    names = "categorical", "groups", "exposure", "trials", "censoring"
-    named = {name: options.pop(name, None) for name in names}
+    stated = ColumnOptions(keep_unused_levels=streaming, **options)
 
     def survey(table: Table, y: Any, weights: Array | None) -> _Found:
-        surveys, _ = survey_table(table, allow_missing=options.get("allow_missing", False), **named)
-        found = encode_classes(y, classes, whole=False)[0] if target == "label" else np.empty(0)
-        return surveys, table.keys, found
+        found = encode_classes(y, classes)[0] if target == "label" else np.empty(0)
+        return survey_table(table, stated)[0], table.keys, found
 
     if not (streaming and hasattr(estimator, "columns_")):
         surveys, keys, found = _reduce(parts, target, survey, _add_found)
-        columns = build_columns(surveys, keys, keep_unused_levels=streaming, **options)
-        warn_of_identifiers(columns)
-        store_columns(estimator, columns)
+        store_columns(estimator, build_columns(surveys, keys, stated))
         store_target_names(estimator, y)
         if target == "label":
-            if not isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
-                check_classes(found.tolist(), surveys[0].rows)
-            store_classes(estimator, found)
+            store_classes(estimator, found, y, surveys[0].rows)
     return _DaskRows(parts, target, estimator.columns_, getattr(estimator, "classes_", None))
 
 
@@ -193,12 +185,9 @@ def map_partitions(function: Callable[[Any], NDArray[Any]], X: Any, like: NDArra
 
     sizes = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * X.npartitions
     results = map(delayed(of_part), _partitions(X))
-    return dask.array.concatenate(
-        [
-            dask.array.from_delayed(result, (size, *like.shape[1:]), meta=like)
-            for result, size in zip(results, sizes, strict=True)
-        ]
-    )
+    shapes = [(size, *like.shape[1:]) for size in sizes]
+    arrays = map(partial(dask.array.from_delayed, meta=like), results, shapes)
+    return dask.array.concatenate(list(arrays))
 
 # %% ../../nbs/inputs/partitions.ipynb #fe6b9c10
 def _score_sums(model: Any, table: Table, y: Any, weights: Array | None) -> Array:

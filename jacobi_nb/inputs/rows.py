@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from operator import add
 from typing import Any, ClassVar, TypeAlias, TypeVar
@@ -21,7 +21,7 @@ from ..core.arrays import Array, IntArray, Points
 from ..core.blocks import row_blocks
 from ..core.sampling import SAMPLE_SIZE, RowSample, join_samples, sample_rows, spread_rows
 from ..core.weights import mix_bits, row_groups
-from .scaling import count_distinct
+from .scaling import distinct_values
 from ..least_squares import Triangle
 from ..linalg.triangles import summarise
 
@@ -68,13 +68,17 @@ class Rows(ABC):
         """The `Triangle` of all the rows; `to_merge` says whether it will be added to others."""
         return self.total(partial(summarise, bases, indices, to_merge=to_merge or self.has_parts))
 
-    def witnesses(self, limit: int) -> Array:
-        """A few points that show each column's distinct values, up to `limit` of them."""
-        head = self.sample.points[: 2 * limit]
-        is_all = self.sample.complete and len(head) == len(self.sample.y)
-        if is_all or count_distinct(head, limit).min() == limit:
-            return head
-        return self.total(partial(_witnesses, limit), partial(merge_witnesses, limit=limit))
+    def distinct_values(self, limit: int) -> Array:
+        """Up to `limit` distinct values of each column, as a (limit, d) array padded with NaN."""
+        found = distinct_values(self.sample.points, limit)
+        if self.sample.complete or not np.isnan(found).any():
+            return found
+        return self.total(
+            lambda points, y, weights: distinct_values(points, limit),
+            lambda one, other: distinct_values(np.vstack([one, other]), limit),
+        )
+
+    witnesses = distinct_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,28 +109,22 @@ class IndicatorRows(Rows):
         )
 
 # %% ../../nbs/inputs/rows.ipynb #b06f4ceb
-@dataclass(frozen=True, eq=False)
-class _Tickets:
-    """A hash of each row. A salt of 0 hides a column; the outputs come last."""
-
-    salts: NDArray[np.uint64]
-    low: float
-    width: float
-
-    def __call__(self, points: Points, y: Array) -> Array:
-        tickets, y = np.empty(len(y)), y.reshape(len(y), -1)
-        used = np.flatnonzero(self.salts)
-        for rows in row_blocks(len(y), 2**11):
-            table = np.vstack([points[rows].T, (y[rows].T - self.low) / self.width])[used]
-            # Rounding to 30 bits hides the round-off of a change of units. A missing value is 0.
-            bits = np.fmax((table + 1.1) * 2.0**30, 0).astype(np.int64).view(np.uint64)
-            bits += self.salts[used, None] << np.uint64(48)
-            tickets[rows] = (mix_bits(bits).sum(axis=0) >> np.uint64(11)).view(np.int64) / 2.0**53
-        return tickets
+def _row_keys(salts: NDArray[Any], low: float, width: float, points: Points, y: Array) -> Array:
+    """A hash of each row, between 0 and 1. A salt of 0 hides a column; the outputs come last."""
+    keys, y, used = np.empty(len(y)), y.reshape(len(y), -1), np.flatnonzero(salts)
+    for rows in row_blocks(len(y), 2**11):
+        table = np.vstack([points[rows].T, (y[rows].T - low) / width])[used]
+        # Rounding to 30 bits hides the round-off of a change of units. A missing value is 0.
+        bits = np.fmax((table + 1.1) * 2.0**30, 0).astype(np.int64).view(np.uint64)
+        bits += salts[used, None] << np.uint64(48)
+        keys[rows] = (mix_bits(bits).sum(axis=0) >> np.uint64(11)).view(np.int64) / 2.0**53
+    return keys
 
 
-def _choose_tickets(rows: Rows, seen: RowSample, size: int, is_label: Sequence[bool]) -> _Tickets:
-    """Tickets that are blind to labels and to the order of the columns, unless too many tie."""
+def _choose_hash(
+    rows: Rows, seen: RowSample, size: int, is_label: Sequence[bool]
+) -> Callable[[Points, Array], Array]:
+    """A hash that is blind to labels and to the order of the columns, unless too many rows tie."""
     low, high = rows.total(
         lambda points, y, weights: (y.min(), y.max()), lambda a, b: (min(a + b), max(a + b))
     )
@@ -135,18 +133,18 @@ def _choose_tickets(rows: Rows, seen: RowSample, size: int, is_label: Sequence[b
     seen = seen.take(spread_rows(len(seen.y), size))
     blind = np.where(np.arange(len(varies)) < seen.points.shape[1], 1, 2) * varies
     blind[np.flatnonzero(is_label)] = 0
-    tickets = _Tickets(blind.astype(np.uint64), float(low), float(high - low) or 1.0)
-    if len(np.unique(tickets(seen.points, seen.y))) >= 0.8 * len(seen.y):
-        return tickets
-    return replace(tickets, salts=np.arange(1, len(varies) + 1, dtype=np.uint64))
+    salts, scale = blind.astype(np.uint64), (float(low), float(high - low) or 1.0)
+    if len(np.unique(_row_keys(salts, *scale, seen.points, seen.y))) < 0.8 * len(seen.y):
+        salts = np.arange(1, len(varies) + 1, dtype=np.uint64)
+    return partial(_row_keys, salts, *scale)
 
 # %% ../../nbs/inputs/rows.ipynb #952c5047
-def _candidates(tickets: Array, repeats: Array | None, size: int) -> Array:
-    """The distinct tickets that are among the `size` + 1 lowest, or low for their row's share."""
-    group = row_groups(tickets[:, None])
+def _candidates(keys: Array, repeats: Array | None, size: int) -> Array:
+    """The distinct keys that are among the `size` + 1 lowest, or low for their row's share."""
+    group = row_groups(keys[:, None])
     totals = np.bincount(group, repeats)
     distinct = np.empty(len(totals))
-    distinct[group] = tickets
+    distinct[group] = keys
     bar = np.partition(distinct, size)[size] if len(distinct) > size else 1.0
     return np.asarray(distinct[distinct <= np.maximum(bar, size * totals / totals.sum())])
 
@@ -154,23 +152,23 @@ def _candidates(tickets: Array, repeats: Array | None, size: int) -> Array:
 def _draw_by_value(
     rows: Rows, seen: RowSample, size: int, weighting: str, is_label: Sequence[bool]
 ) -> RowSample:
-    tickets = _choose_tickets(rows, seen, size, is_label)
+    keys_of = _choose_hash(rows, seen, size, is_label)
     by_weight = weighting == "counts" or (weighting == "auto" and seen.whole_numbers)
 
     def candidates(points: Points, y: Array, weights: Array | None) -> Array:
-        return _candidates(tickets(points, y), weights if by_weight else None, size)
+        return _candidates(keys_of(points, y), weights if by_weight else None, size)
 
     def gather(points: Points, y: Array, weights: Array | None) -> RowSample:
-        chosen = np.flatnonzero(pd.Index(tickets(points, y)).isin(listed))
+        chosen = np.flatnonzero(pd.Index(keys_of(points, y)).isin(listed))
         return sample_rows(points, y, weights, weighting, chosen)
 
     if seen.complete:  # There is no need to go back to the table.
-        pool, drawn = seen, tickets(seen.points, seen.y)
+        pool, drawn = seen, keys_of(seen.points, seen.y)
         listed = np.unique(drawn)
     else:
         listed = rows.total(candidates, np.union1d)
         pool = rows.total(gather, join_samples)
-        drawn = tickets(pool.points, pool.y)
+        drawn = keys_of(pool.points, pool.y)
     if len(listed) <= size:
         return pool
     # Drop the rows that were listed only because of how the table is divided.
@@ -182,18 +180,6 @@ def _draw_by_value(
     counts = np.maximum(pool.counts, 1)
     return pool.thinned(np.ceil(counts * min(size / n_observations, 1) - drawn).clip(0) / counts)
 
-# %% ../../nbs/inputs/rows.ipynb #65c114bf
+# %% ../../nbs/inputs/rows.ipynb #1c6fe182
 def merge_witnesses(known: Array, more: Array, limit: int) -> Array:
-    """Add those points of `more` that show a new value in a column with under `limit` values."""
-    for j in np.flatnonzero(count_distinct(known, limit) < limit):
-        unseen = more[~np.isin(more[:, j], known[:, j])]
-        first = np.unique(unseen[:, j], return_index=True)[1]
-        known = np.concatenate([known, unseen[first[:: max(len(first) // limit, 1)]]])
-    return known
-
-
-def _witnesses(limit: int, points: Points, y: NDArray[Any], weights: Array | None) -> Array:
-    known = points[: 2 * limit]
-    for rows in row_blocks(len(points), 2**15):
-        known = merge_witnesses(known, points[rows], limit)
-    return known
+    return distinct_values(np.vstack([known, more]), limit)

@@ -5,10 +5,10 @@
 # %% ../../nbs/inputs/scaling.ipynb #a2afb659
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..core.arrays import Array, IntArray, Points
 from ..core.blocks import row_blocks
 
 # %% auto #0
-__all__ = ['Slabs', 'Extent', 'column_of', 'column_extents', 'ScaledPoints', 'on_grid', 'count_distinct']
+__all__ = ['Slabs', 'Extent', 'column_of', 'column_extents', 'ScaledPoints', 'on_grid', 'distinct_values', 'count_distinct']
 
 # %% ../../nbs/inputs/scaling.ipynb #75209845
 Slabs: TypeAlias = Sequence[NDArray[Any]]
@@ -37,30 +37,18 @@ def column_extents(slabs: Slabs) -> list[Extent]:
 
     A column with nothing but NaNs has the empty extent: least `inf` and greatest `-inf`.
     """
-    d = sum(slab.shape[1] for slab in slabs)
-    low, high, missing = [np.inf] * d, [-np.inf] * d, [0] * d
+    d, parts = sum(slab.shape[1] for slab in slabs), []
     for rows in row_blocks(len(slabs[0]), max(_BLOCK_VALUES // d, 1024)):
         block = np.empty((d, rows.stop - rows.start))
         np.concatenate([slab[rows].T for slab in slabs], out=block)
-        ends = zip(block.min(axis=1).tolist(), block.max(axis=1).tolist(), strict=True)
-        for j, (least, greatest) in enumerate(ends):
-            if math.isnan(least):
-                known = block[j, ~np.isnan(block[j])]
-                missing[j] += block.shape[1] - len(known)
-                least, greatest = (
-                    float(known.min(initial=np.inf)),
-                    float(known.max(initial=-np.inf)),
-                )
-            low[j], high[j] = min(low[j], least), max(high[j], greatest)
-    return list(zip(low, high, missing, strict=True))
+        missing = np.isnan(block).sum(axis=1) if np.isnan(block.min()) else np.zeros(d)
+        least, greatest = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+        parts.append((least, greatest, missing))
+    lows, highs, counts = np.array(parts).transpose(1, 0, 2)
+    low, high = np.fmin.reduce(lows, initial=np.inf), np.fmax.reduce(highs, initial=-np.inf)
+    return list(zip(low.tolist(), high.tolist(), map(int, counts.sum(axis=0)), strict=True))
 
 # %% ../../nbs/inputs/scaling.ipynb #0e8bb071
-def _rows_of(slab: NDArray[Any], rows: slice | IntArray) -> NDArray[Any]:
-    # take is several times faster than indexing, but would first copy an array that is in pieces.
-    is_quick = isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and slab.flags.c_contiguous
-    return slab.take(np.asarray(rows), axis=0) if is_quick else slab[rows]
-
-
 @dataclass(frozen=True, eq=False)
 class ScaledPoints:
     """`Points` that scale rows of the slabs on demand, into a new C-ordered float64 array.
@@ -72,11 +60,6 @@ class ScaledPoints:
     slabs: Slabs
     maps: Array
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The numbers of rows and of columns."""
-        return len(self), len(self.maps)
-
     def __len__(self) -> int:
         return len(self.slabs[0])
 
@@ -85,20 +68,14 @@ class ScaledPoints:
         """The lows and widths, repeated down a block of rows so that NumPy sees one long axis."""
         low, width, _ = self.maps.T
         rows = max(1, min(len(self), _BLOCK_VALUES // (8 * len(low))))
-        return low[None].repeat(rows, axis=0), np.where(width, width, np.inf)[None].repeat(
-            rows, axis=0
-        )
+        return np.tile(low, (rows, 1)), np.tile(np.where(width, width, np.inf), (rows, 1))
 
     def __getitem__(self, rows: slice | IntArray, /) -> Array:
-        parts, (lows, widths) = [_rows_of(slab, rows) for slab in self.slabs], self._tiles
+        parts, (lows, widths) = [slab[rows] for slab in self.slabs], self._tiles
         out = np.empty((len(parts[0]), len(self.maps)))
         for some in row_blocks(len(out), len(lows)):
             u = out[some]
-            x = (
-                parts[0][some]
-                if len(parts) == 1
-                else np.concatenate([p[some] for p in parts], 1, u)
-            )
+            x = parts[0][some] if len(parts) == 1 else np.hstack([part[some] for part in parts])
             np.subtract(x, lows[: len(u)], out=u)
             u /= widths[: len(u)]  # A division, so that the ends are exactly 0 and 1.
         for j, (_, width, wraps) in enumerate(self.maps.tolist()):
@@ -114,19 +91,19 @@ def on_grid(u: Array) -> Array:
     return np.rint(u * 2.0**40)
 
 
+def distinct_values(points: Points, limit: int) -> Array:
+    """Up to `limit` distinct values of each column, as a (limit, d) array padded with NaN."""
+    head, found = 2 * limit + 16, np.full((limit, points[:0].shape[1]), np.nan)
+    todo = np.isnan(found[-1])
+    for rows in chain([slice(head)], row_blocks(len(points), 2**13, start=head)):
+        values = np.sort(np.vstack([found[:, todo], on_grid(points[rows][:, todo])]), axis=0)
+        values[1:][values[1:] == values[:-1]] = np.nan
+        found[:, todo] = np.sort(values, axis=0)[:limit]
+        if not (todo := np.isnan(found[-1])).any():
+            break
+    return np.asarray(found / 2.0**40)
+
+
 def count_distinct(points: Points, limit: int) -> IntArray:
     """Count the distinct values in each column of `points`, up to `limit`. NaN is not a value."""
-    start = 2 * limit + 16
-    head = np.sort(on_grid(points[:start]), axis=0)
-    counts: IntArray = (head[1:] > head[:-1]).sum(axis=0) + (head[:1] == head[:1]).sum(axis=0)
-    seen = {j: head[:, j] for j in np.flatnonzero(counts < limit)}
-    size = max(start, _BLOCK_VALUES // len(counts))
-    while seen and start < len(points):
-        block = points[start : start + size]
-        for j in list(seen):
-            values = np.union1d(seen.pop(j), on_grid(block[:, j]))
-            counts[j] = np.count_nonzero(values == values)
-            if counts[j] < limit:
-                seen[j] = values
-        start += size
-    return np.minimum(counts, limit)
+    return np.asarray(np.sum(~np.isnan(distinct_values(points, limit)), axis=0))

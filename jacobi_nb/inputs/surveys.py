@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.limits import MAX_LEVELS
-from .column_options import listed_columns, read_roles
+from .column_options import ColumnOptions, listed_columns
 from jacobi_nb.inputs.labels import (
     count_problem,
     is_identifier,
@@ -26,24 +26,22 @@ from jacobi_nb.inputs.labels import (
     refuse,
     spelling_problem,
 )
-from .scaling import Extent, Slabs, column_extents, column_of
+from .scaling import Extent, Slabs, column_extents
 from .tables import Table
 from jacobi_nb.inputs.values import (
     Kind,
     Reading,
     Role,
     as_numbers,
-    finite_problem,
     kind_problem,
-    lowest_hashes,
     read_column,
-    size_problem,
     sort_levels,
     total_problem,
+    value_problem,
 )
 
 # %% auto #0
-__all__ = ['Survey', 'add_surveys', 'survey_table', 'judge_columns']
+__all__ = ['Survey', 'add_surveys', 'survey_table', 'judge_column']
 
 # %% ../../nbs/inputs/surveys.ipynb #2c0a87c3
 class Survey(NamedTuple):
@@ -68,6 +66,14 @@ class Survey(NamedTuple):
     problem: str
 
 
+def _lowest_hashes(distinct: NDArray[Any]) -> NDArray[np.intp]:
+    """The positions of at most `MAX_LEVELS + 1` values, chosen as if at random, by value alone."""
+    if len(distinct) <= MAX_LEVELS + 1:
+        return np.arange(len(distinct))
+    hashes = pd.util.hash_array(distinct, categorize=False)
+    return np.argpartition(hashes, MAX_LEVELS)[: MAX_LEVELS + 1]
+
+
 def _add(one: Survey, other: Survey) -> Survey:
     rows, missing = one.rows + other.rows, one.missing + other.missing
     problem = one.problem or other.problem
@@ -79,14 +85,11 @@ def _add(one: Survey, other: Survey) -> Survey:
         one = one._replace(low=low, high=high)
     counts = Counter(one.counts)
     counts.update(other.counts)
-    labels = list(counts)
     if list(one.counts) != list(other.counts):  # Otherwise the order may be a Categorical's own.
-        if one.role != "group" and not one.declared:
-            found = np.array(labels, dtype=float if one.kind == "number" else object)
-            labels = found[lowest_hashes(found)].tolist()
-        labels = sort_levels(labels)
-    kept = {label: counts[label] for label in labels}
-    return one._replace(rows=rows, missing=missing, counts=kept, problem=problem)
+        labels = np.array(list(counts), dtype=float if one.kind == "number" else object)
+        kept = labels if one.declared else labels[_lowest_hashes(labels)]
+        counts = Counter({label: counts[label] for label in sort_levels(kept.tolist())})
+    return one._replace(rows=rows, missing=missing, counts=dict(counts), problem=problem)
 
 
 def add_surveys(first: Sequence[Survey], second: Sequence[Survey]) -> list[Survey]:
@@ -121,20 +124,20 @@ def _read(values: Any, what: str, role: Role, as_labels: bool) -> Reading:
         # Too many labels nearly always show in a sample, so a refusal need not read the rest.
         sample = pd.Series(values).iloc[:: len(values) // (10 * MAX_LEVELS)]
         refuse(count_problem(sample.dropna().unique(), what))
-    return read_column(values, what, as_labels or role == "group", sample=role == "predictor")
+    return read_column(values, what, as_labels or role == "group")
 
 
-def _count(name: str, reading: Reading, missing: int) -> dict[Hashable, int]:
-    is_label = reading.kind == "category"
-    if not is_label and not (reading.kind == "number" and _IDENTIFIER.fullmatch(name)):
+def _count(name: str, reading: Reading) -> dict[Hashable, int]:
+    if reading.kind == "category":
+        labels, codes = np.fromiter(reading.levels, object), reading.values
+        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(labels))
+    elif reading.kind == "number" and _IDENTIFIER.fullmatch(name):
+        values = reading.values[~np.isnan(reading.values)]
+        labels, counts = np.unique(values.astype(np.float64), return_counts=True)
+    else:
         return {}
-    values = reading.values[~np.isnan(reading.values)] if missing else reading.values
-    if is_label:
-        counts = np.bincount(values.astype(np.intp), minlength=len(reading.levels))
-        return dict(zip(reading.levels, counts.tolist(), strict=True))
-    numbers, counts = np.unique(values.astype(np.float64), return_counts=True)
-    kept = lowest_hashes(numbers)
-    return dict(zip(numbers[kept].tolist(), counts[kept].tolist(), strict=True))
+    kept = slice(None) if reading.declared else _lowest_hashes(labels)
+    return dict(zip(labels[kept].tolist(), counts[kept].tolist(), strict=True))
 
 
 def _range_problem(what: str, values: NDArray[Any], extent: Extent) -> str:
@@ -152,74 +155,58 @@ def _range_problem(what: str, values: NDArray[Any], extent: Extent) -> str:
     return ""
 
 
-def survey_table(
-    table: Table, categorical: Any = None, allow_missing: bool = False, **named: Any
-) -> tuple[list[Survey], Slabs]:
-    """Return a survey of each column, and the numbers that the columns were read as.
-
-    `named` holds the options that give columns a role, such as `groups`.
-    """
+def survey_table(table: Table, options: ColumnOptions) -> tuple[list[Survey], Slabs]:
+    """Return a survey of each column, and the numbers that the columns were read as."""
     names, n_rows = table.names, table.shape[0]
-    roles = read_roles(named, table.keys or names)
-    labelled = listed_columns(categorical, table.keys or names, "categorical")
+    named = options.roles(table.keys or names)
+    roles: list[Role] = [named.get(j, "predictor") for j in range(len(names))]
+    labelled = listed_columns(options.categorical, table.keys or names, "categorical")
     if len(names) == 1 and table.keys:
         _check_separator(names[0], table.column(0))
     readings, unread = [], {}
     for j, name in enumerate(names):
         try:
-            role = roles.get(j, "predictor")
-            readings.append(_read(table.column(j), f"Column {name!r}", role, j in labelled))
+            readings.append(_read(table.column(j), f"Column {name!r}", roles[j], j in labelled))
         except ValueError as error:  # It is reported along with the other columns' problems.
             readings.append(Reading("number", np.zeros(n_rows)))
             unread[j] = str(error)
-    slabs = [reading.values[:, None] for reading in readings]
-    if (
-        isinstance(table.data, np.ndarray)
-        and not roles
-        and all(r.kind == "number" for r in readings)
-    ):
+    slabs, surveys = [reading.values[:, None] for reading in readings], []
+    if isinstance(table.data, np.ndarray) and not (named or labelled):
         slabs = [table.data]
-
-    surveys = []
     for j, extent in enumerate(column_extents(slabs)):
-        name, role, reading = names[j], roles.get(j, "predictor"), readings[j]
-        what, values, (low, high, missing) = f"Column {name!r}", column_of(slabs, j), extent
-        problem = unread.get(j) or size_problem(name, role, values)
-        problem = problem or finite_problem(what, values, extent, allow_missing or role == "group")
-        if reading.kind == "number" and not problem:
+        name, role, (kind, values, levels, declared, origin, zone) = names[j], roles[j], readings[j]
+        what, (low, high, missing), counts = f"Column {name!r}", extent, _count(name, readings[j])
+        problem = unread.get(j) or value_problem(name, role, values, extent, options.allow_missing)
+        if kind == "number" and not problem:
             problem = _range_problem(what, values, extent)
             problem = problem or (total_problem(what, values, extent) if table.keys else "")
-        counts = _count(name, reading, missing)
-        facts = reading.declared, reading.origin, reading.zone, problem
-        surveys.append(Survey(name, role, reading.kind, low, high, n_rows, missing, counts, *facts))
+        if len(counts) < len(levels) and misread_problem(list(counts), n_rows, what):
+            problem = misread_problem(levels, n_rows, what)  # The culprit may not be counted.
+        facts = declared, origin, zone, problem
+        surveys.append(Survey(name, role, kind, low, high, n_rows, missing, counts, *facts))
     return surveys, slabs
 
 # %% ../../nbs/inputs/surveys.ipynb #d04a5e44
-def _judge(survey: Survey) -> tuple[Role, str]:
+def judge_column(survey: Survey) -> tuple[Role, str]:
     """The role of a column, and what is wrong with it, if anything."""
     what, problem = f"Column {survey.name!r}", survey.problem
     if survey.role != "predictor":
         return survey.role, problem
     labels = [label for label, count in survey.counts.items() if count]
-    counted, is_text = sum(survey.counts.values()), survey.kind == "category"
-    misread = misread_problem(labels, counted, what) if is_text and not survey.declared else ""
+    counted, is_label = sum(survey.counts.values()), survey.kind == "category"
+    is_text = is_label and not survey.declared
+    misread = misread_problem(labels, counted, what) if is_text else ""
     if is_identifier(len(labels), counted) and not survey.declared:
-        if is_text and (not misread or _IDENTIFIER.fullmatch(survey.name)):
+        is_name = is_text and (not misread or _IDENTIFIER.fullmatch(survey.name))
+        if is_name or not (is_text or np.any(np.array(labels) % 1)):
             return "identifier", ""
-        if not is_text and not np.any(np.array(labels) % 1):
-            return "identifier", ""
+    if misread:  # A part with more labels than it counts has given its own account.
+        return "predictor", (problem if len(labels) > MAX_LEVELS else "") or misread
     if survey.low < survey.high and _UNNAMED.fullmatch(survey.name):
         problem = (
             f"{what} has no header. If it numbers the rows, read the file with index_col=0; if a "
             "title stands above the headers, use skiprows=; otherwise name it."
         )
-    if is_text and not survey.declared:
-        problem = misread or spelling_problem(merge_slips(labels), what) or problem
-    return "predictor", (count_problem(labels, what) if is_text and not misread else "") or problem
-
-
-def judge_columns(surveys: Sequence[Survey]) -> list[Role]:
-    """Return each column's role, or raise one error that names every problem."""
-    roles, problems = zip(*map(_judge, surveys), strict=True)
-    refuse(*problems)
-    return list(roles)
+    if is_text:
+        problem = spelling_problem(merge_slips(labels), what) or problem
+    return "predictor", (count_problem(labels, what) if is_label else "") or problem

@@ -62,23 +62,10 @@ class Table:
 _SMALL_TABLE = 20_000  # values; copying so few is quicker than asking pandas for each column
 
 
-def _is_plain_number(dtype: object) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
-
-
-def _has_one_number_type(frame: Any) -> bool:
-    first, *others = set(frame.dtypes.tolist())
-    return _is_plain_number(first) and not others
-
-
 def _unwrap(series: Any) -> Any:
     """Give up a Series for its array, which is quicker to read, where that loses nothing."""
     dtype = series.dtype
     return series.values if isinstance(dtype, np.dtype) and dtype.kind in "fiubO" else series
-
-
-def _is_polars(values: object) -> bool:
-    return type(values).__module__.startswith("polars.")
 
 
 def _from_polars(series: Any) -> Any:
@@ -116,7 +103,7 @@ def as_array(values: Any, what: str) -> Any:
         return values
     if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values)
-    if _is_polars(values) and hasattr(values, "dtype"):
+    if type(values).__module__.startswith("polars.series"):
         return _from_polars(values)
     if issparse(values):
         raise TypeError(f"{what} is sparse, which is not supported. Convert it with .toarray().")
@@ -144,21 +131,22 @@ def read_table(X: Any, numeric: bool = False) -> Table:
     if hasattr(type(X), "column_names"):  # an Arrow table, whose names NumPy would drop
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
-        shape = X.shape
-        _check_shape(shape)
+        _check_shape(shape := X.shape)
         keys = tuple(k if isinstance(k, str | int | float) else str(k) for k in X.columns.tolist())
         if len(set(keys)) < len(keys):
             repeated = quote_some(key for key, count in Counter(keys).items() if count > 1)
             raise ValueError(f"X has duplicate columns named {repeated}. Drop or rename them.")
-        if shape[0] * shape[1] <= _SMALL_TABLE and (numeric or _has_one_number_type(X)):
-            if _is_plain_number((array := X.to_numpy()).dtype):
+        types = set() if numeric else set(X.dtypes.tolist())
+        one_type = len(types) <= 1 and all(isinstance(dtype, np.dtype) for dtype in types)
+        if one_type and shape[0] * shape[1] <= _SMALL_TABLE:
+            if (array := X.to_numpy()).dtype.kind in "fiu":
                 return Table(array, keys)
         return Table([_unwrap(series) for _, series in X.items()], keys)
-    if _is_polars(X) and hasattr(X, "get_columns"):
+    if type(X).__module__.startswith("polars.dataframe"):
         _check_shape(X.shape)
         return Table([_from_polars(series) for series in X.get_columns()], tuple(X.columns))
     array = as_array(X, "X")
     if array.ndim == 0:
         raise ValueError(f"X must be a table held in memory, not a {type(X).__name__}.")
     _check_shape(array.shape)
-    return Table(array if _is_plain_number(array.dtype) else list(array.T))
+    return Table(array if array.dtype.kind in "fiu" else list(array.T))

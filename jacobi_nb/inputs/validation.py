@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from functools import wraps
 from itertools import combinations
-from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from sklearn.exceptions import NotFittedError
 
 from ..core.arrays import Array, IntArray
 from ..core.limits import MAX_LEVELS
-from ..exceptions import DataConversionWarning, IdentifierWarning, warn
+from ..exceptions import DataConversionWarning, warn
 from .columns import Columns, learn_columns
 from jacobi_nb.inputs.labels import (
     class_problem,
@@ -28,13 +28,14 @@ from jacobi_nb.inputs.labels import (
     spelling_problem,
     tidy_label,
 )
+from .rows import LocalRows
 from .scaling import Extent, ScaledPoints, column_extents
 from .tables import Table, as_array, read_table
 from .values import as_numbers, read_column, total_problem
 
 # %% auto #0
-__all__ = ['Target', 'check_classes', 'encode_classes', 'read_rows', 'Training', 'warn_of_identifiers', 'store_columns',
-           'store_classes', 'store_target_names', 'read_training', 'fitted_columns', 'read_query', 'atomic']
+__all__ = ['Target', 'encode_classes', 'read_rows', 'store_columns', 'store_classes', 'store_target_names', 'read_training',
+           'fitted_columns', 'read_query', 'atomic']
 
 # %% ../../nbs/inputs/validation.ipynb #c1bf5e73
 # Sums of weight * y**2 must stay between 1e-308 and 1e308.
@@ -50,11 +51,13 @@ def _one_per_row(values: Any, what: str, n_rows: int, ndim: int = 1) -> Any:
     return values
 
 
-def _refuse_missing(what: str, problem: str, bad: NDArray[np.bool_]) -> NoReturn:
-    raise ValueError(
-        f"Input {what} contains {problem} in {np.count_nonzero(bad):,} of {len(bad):,} rows, first "
-        f"at position {bad.argmax()}. Drop those rows (.dropna(how='all') drops empty ones)."
-    )
+def _refuse_rows(what: str, missing: NDArray[np.bool_], infinite: NDArray[np.bool_]) -> None:
+    for bad, problem in (missing, "NaN"), (infinite, "infinity or a value too large for float64"):
+        if bad.any():
+            raise ValueError(
+                f"Input {what} contains {problem} in {bad.sum():,} of {len(bad):,} rows, first at "
+                f"position {bad.argmax()}. Drop those rows (.dropna(how='all') drops empty ones)."
+            )
 
 
 def _finite_numbers(
@@ -63,11 +66,8 @@ def _finite_numbers(
     """Return a column as float64, with its extent."""
     numbers = as_numbers(read_column(values, what), what).astype(np.float64, copy=False)
     [(least, greatest, missing)] = column_extents([numbers[:, None]])
-    size = max(-least, greatest)
-    if missing and not allow_missing:
-        _refuse_missing(what, "NaN", np.isnan(numbers))
-    if size == math.inf:
-        _refuse_missing(what, "infinity or a value too large for float64", np.isinf(numbers))
+    if (size := max(-least, greatest)) == math.inf or missing:
+        _refuse_rows(what, np.isnan(numbers) & (not allow_missing), np.isinf(numbers))
     if size > limit:
         raise ValueError(
             f"{what} has values as large as {size:g}, which could overflow the fit. Rescale it, or "
@@ -107,19 +107,10 @@ def _read_response(values: Any, from_sheet: bool, allow_missing: bool = False) -
     return y
 
 # %% ../../nbs/inputs/validation.ipynb #66ff4c80
-def check_classes(labels: list[Any], n_rows: int) -> None:
-    """Refuse classes given as text that are unlikely to be classes."""
-    if any(isinstance(label, str) for label in labels):
-        refuse(spelling_problem(labels, "y") or class_problem(labels, n_rows))
-
-
-def encode_classes(
-    y: Any, classes: Any = None, whole: bool = True
-) -> tuple[NDArray[Any], IntArray]:
+def encode_classes(y: Any, classes: Any = None) -> tuple[NDArray[Any], IntArray]:
     """Return the sorted classes and each row's position among them.
 
     `y` is a one-dimensional array or Series. The classes are those in it, unless they are given.
-    Only the `whole` of `y`, not a part, shows whether they are plausible classes.
     """
     declared = isinstance(y.dtype, pd.CategoricalDtype)
     step = len(y) // (10 * MAX_LEVELS)
@@ -128,22 +119,18 @@ def encode_classes(
     codes, found = pd.factorize(y)
     labels = found.tolist()
     blank = [k for k, label in enumerate(labels) if tidy_label(label) is None]
-    if blank or codes.min() < 0:
-        _refuse_missing("y", "NaN", np.isin(codes, [-1, *blank]))
+    if blank or codes.min() < 0 or math.inf in labels or -math.inf in labels:
+        infinite = [k for k, label in enumerate(labels) if label in (math.inf, -math.inf)]
+        _refuse_rows("y", np.isin(codes, [-1, *blank]), np.isin(codes, infinite))
     fractions = [v for v in labels if isinstance(v, float | complex) and v != np.round(v.real)]
-    if math.inf in labels or -math.inf in labels:
-        _refuse_missing(
-            "y", "infinity or a value too large for float64", np.isin(y, [np.inf, -np.inf])
-        )
     if fractions and not declared:
         raise ValueError(
             f"Unknown label type: continuous. y has values such as {quote_some(fractions)} where "
             "classes are needed. Give the classes names, or use a regressor: for proportions, "
             'SmoothRegressor(loss="binomial").'
         )
-    refuse(count_problem(labels, "y"))
-    if whole and not declared:
-        check_classes(labels, len(codes))
+    is_text = not declared and any(isinstance(label, str) for label in labels)
+    refuse(count_problem(labels, "y") or (spelling_problem(labels, "y") if is_text else ""))
     if classes is None:
         classes = np.asarray(found)
         if classes.dtype == object and isinstance(labels[0], int | float):
@@ -159,10 +146,8 @@ def encode_classes(
 
 # %% ../../nbs/inputs/validation.ipynb #16186739
 def _check_row_order(**arguments: Any) -> None:
-    indexes = [
-        (k, v.index) for k, v in arguments.items() if isinstance(v, pd.Series | pd.DataFrame)
-    ]
-    for (first, ours), (other, theirs) in combinations(indexes, 2):
+    indexes = {k: v.index for k, v in arguments.items() if isinstance(v, pd.Series | pd.DataFrame)}
+    for (first, ours), (other, theirs) in combinations(indexes.items(), 2):
         if len(ours) != len(theirs) or ours.nlevels != theirs.nlevels or ours.equals(theirs):
             continue
         if ours.isin(theirs).all() and theirs.isin(ours).all():
@@ -217,14 +202,9 @@ def read_rows(
             "SmoothSurvival. For successes and failures, put their sum in X, and use "
             'SmoothRegressor(loss="binomial", trials=that_column) on the successes.'
         )
-    if (
-        target != "label"
-        and getattr(y.dtype, "ordered", False)
-        and y.dtype.categories.dtype.kind not in "iuf"
-    ):
-        raise ValueError(
-            "y holds ordered classes, not numbers. Use SmoothClassifier(ordered=True)."
-        )
+    is_ordered = getattr(y.dtype, "ordered", False) and y.dtype.categories.dtype.kind not in "iuf"
+    if is_ordered and target != "label":
+        raise ValueError("y holds ordered classes. Use SmoothClassifier(ordered=True).")
     y = _one_per_row(y, "y", n_rows, ndim=2 if target == "numbers" else 1)
     y = y if kept is None else y.take(kept, axis=0)
     if y.ndim == 2:
@@ -235,25 +215,6 @@ def read_rows(
     return table, y, weights
 
 # %% ../../nbs/inputs/validation.ipynb #bdd143c5
-class Training(NamedTuple):
-    """The rows of positive weight: their points, responses (or class positions) and weights."""
-
-    points: ScaledPoints
-    y: NDArray[Any]
-    weights: Array | None
-
-
-def warn_of_identifiers(columns: Columns) -> None:
-    """Say which columns a fit leaves out, if any."""
-    if left_out := [column.name for column in columns if column.role == "identifier"]:
-        warn(
-            "Left out of the fit as an identifier, since nearly every row has its own value: "
-            f"{quote_some(left_out, 10)}. Drop such a column or make it the index. To fit it, "
-            'rename a column of numbers, or give labels .astype("category").',
-            IdentifierWarning,
-        )
-
-
 def store_columns(estimator: Any, columns: Columns) -> None:
     """Set `columns_`, `n_features_in_` and, if the table had names, `feature_names_in_`."""
     estimator.columns_, estimator.n_features_in_ = columns, len(columns)
@@ -263,8 +224,11 @@ def store_columns(estimator: Any, columns: Columns) -> None:
         vars(estimator).pop("feature_names_in_", None)
 
 
-def store_classes(estimator: Any, classes: NDArray[Any]) -> None:
-    """Set `classes_`, of which there must be at least two."""
+def store_classes(estimator: Any, classes: NDArray[Any], y: Any, n_rows: int) -> None:
+    """Set `classes_`, if they are plausible classes for the `n_rows` rows of the whole of `y`."""
+    labels = classes.tolist()
+    if isinstance(labels[0], str) and not isinstance(y.dtype, pd.CategoricalDtype):
+        refuse(spelling_problem(labels, "y") or class_problem(labels, n_rows))
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {quote_some(classes)}; at least two are needed.")
     estimator.classes_ = classes
@@ -285,34 +249,30 @@ def read_training(
     sample_weight: Any = None,
     *,
     target: Target = "number",
-    missing_outputs: bool = False,
     partial: bool = False,
     classes: Any = None,
     **options: Any,
-) -> Training:
+) -> LocalRows:
     """Validate the arguments of `fit`, and record the columns on the estimator.
 
-    `target` and `missing_outputs` are as in `read_rows`; with `"label"`, `classes_` is set too and
-    `y` becomes positions in it.
-
-    The other `options` are those of `learn_columns`. For `partial_fit` pass
-    `partial=True`: the first call learns the columns (and takes `classes`), and later calls must
-    agree with them.
+    `target` is as in `read_rows`; with `"label"`, `classes_` is set too and `y` becomes positions
+    in it. The other `options` are those of `ColumnOptions`. For `partial_fit` pass `partial=True`:
+    the first call learns the columns (and takes `classes`), and later calls must agree with them.
     """
     if target is not None:
         store_target_names(estimator, y)
-    table, y, weights = read_rows(X, y, sample_weight, target, missing_outputs)
+    table, y, weights = read_rows(X, y, sample_weight, target)
     continuing = partial and hasattr(estimator, "columns_")
     if continuing:
         points = estimator.columns_.read_chunk(table, type(estimator).__name__)
     else:
         columns, points = learn_columns(table, keep_unused_levels=partial, **options)
-        warn_of_identifiers(columns)
         store_columns(estimator, columns)
     if target == "label":
-        classes, y = encode_classes(y, estimator.classes_ if continuing else classes)
-        store_classes(estimator, classes)
-    return Training(points, y, weights)
+        found, codes = encode_classes(y, estimator.classes_ if continuing else classes)
+        store_classes(estimator, found, y, len(y))
+        y = codes
+    return LocalRows(points, y, weights)
 
 
 def fitted_columns(estimator: Any) -> Columns:

@@ -17,14 +17,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from ..core.arrays import Array, IntArray
+from ..core.arrays import Array
 from ..core.limits import MAX_LEVELS
 from .labels import MONTH, describe_text, quote_some, tidy_label
 from .scaling import Extent
 
 # %% auto #0
-__all__ = ['Kind', 'Role', 'CONTENT', 'Reading', 'sort_levels', 'recode', 'lowest_hashes', 'read_column', 'as_numbers',
-           'count_rows', 'finite_problem', 'size_problem', 'kind_problem', 'total_problem']
+__all__ = ['Kind', 'Role', 'CONTENT', 'Reading', 'sort_levels', 'recode', 'read_column', 'as_numbers', 'count_rows',
+           'value_problem', 'kind_problem', 'total_problem']
 
 # %% ../../nbs/inputs/values.ipynb #c09284db
 Kind: TypeAlias = Literal["number", "time", "duration", "category"]
@@ -62,18 +62,11 @@ def recode(positions: NDArray[Any], replacements: Sequence[Any]) -> Array:
         positions = np.fmax(positions, -1).astype(np.intp)
     return np.array([*replacements, np.nan], dtype=np.float64).take(positions)
 
-
-def lowest_hashes(distinct: NDArray[Any]) -> IntArray:
-    """The positions of at most `MAX_LEVELS + 1` values, chosen as if at random, by value alone."""
-    if len(distinct) <= MAX_LEVELS + 1:
-        return np.arange(len(distinct))
-    hashes = pd.util.hash_array(distinct, categorize=False)
-    return np.argpartition(hashes, MAX_LEVELS)[: MAX_LEVELS + 1]
-
 # %% ../../nbs/inputs/values.ipynb #ac6c36f3
 _ISO_DATE = re.compile(r"\d{4}(?:-\d\d|[-/]\d\d[-/]\d\d(?:[T ][\d:.]+)?)")
 _ISO_INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+ ?(?:Z|[-+][\d:]+)")
 _ISO_TIME = re.compile(r"\d\d?:[0-5]\d:[0-5]\d(?:\.\d+)?")
+_QUARTER = re.compile(r" ?[Qq](.)$")
 _NAMED_DATE = re.compile(
     rf"\d{{4}} ?(?:Q[1-4]|{MONTH})|(?:\d\d?[ -])?{MONTH}[ -](?:\d\d?, )?\d{{4}}", re.IGNORECASE
 )
@@ -81,25 +74,23 @@ _NAMED_DATE = re.compile(
 
 def _as_times(labels: list[Any]) -> Any:
     """The labels as times or durations, or `None` unless all have one such reading and no other."""
-
-    def all_match(pattern: re.Pattern[str]) -> bool:
-        return any(labels) and all(v is None or pattern.fullmatch(str(v)) for v in labels)
-
-    if all_match(_ISO_TIME):
+    texts = [str(label) for label in labels if label is not None]
+    if not texts:
+        return None
+    if all(map(_ISO_TIME.fullmatch, texts)):
         return pd.to_timedelta(labels)
-    if (has_offsets := all_match(_ISO_INSTANT)) or all_match(_ISO_DATE):
+    has_offsets = all(map(_ISO_INSTANT.fullmatch, texts))
+    if has_offsets or all(map(_ISO_DATE.fullmatch, texts)):
         times = pd.to_datetime(labels, format="ISO8601", utc=has_offsets, errors="coerce")
-    elif all_match(_NAMED_DATE):
-        texts = [
-            v and re.sub(" ?[Qq](.)$", lambda q: f"-{3 * int(q[1]) - 2:02}", v) for v in labels
-        ]
-        times = pd.to_datetime(texts, format="mixed", errors="coerce")
+    elif all(map(_NAMED_DATE.fullmatch, texts)):
+        months = [v and _QUARTER.sub(lambda q: f"-{3 * int(q[1]) - 2:02}", v) for v in labels]
+        times = pd.to_datetime(months, format="mixed", errors="coerce")
     else:
         return None
     return times if times.isna().sum() == labels.count(None) else None
 
 
-def _read_labels(values: Any, what: str, declared: bool, sample: bool) -> Reading:
+def _read_labels(values: Any, what: str, declared: bool = False) -> Reading:
     listed = isinstance(values.dtype, pd.CategoricalDtype)
     values = getattr(values, "array", values)  # A Series would index its labels, slowly.
     try:
@@ -117,9 +108,8 @@ def _read_labels(values: Any, what: str, declared: bool, sample: bool) -> Readin
         reading = _read_times(times)
         return reading._replace(values=np.append(reading.values, np.nan)[codes])
     levels = [label for label in dict.fromkeys(labels) if label is not None]
-    if sample and not declared and len(levels) > MAX_LEVELS:
-        levels = [levels[k] for k in lowest_hashes(np.array(levels, dtype=object))]
-    levels = levels if listed else sort_levels(levels)
+    if not listed and (declared or len(levels) <= MAX_LEVELS):  # A million names sort slowly.
+        levels = sort_levels(levels)
     position = {level: k for k, level in enumerate(levels)}
     codes = recode(codes, [position.get(label, np.nan) for label in labels])
     return Reading("category", codes, tuple(levels), declared)
@@ -148,11 +138,11 @@ def _read_times(values: Any) -> Reading:
     return Reading("duration", seconds)
 
 
-def _read_objects(values: NDArray[Any], what: str, sample: bool) -> Reading:
+def _read_objects(values: NDArray[Any], what: str) -> Reading:
     """Read Python objects by the type of those that are not missing."""
     content = infer_dtype(values)
     if content == "string":
-        return _read_labels(values, what, False, sample)
+        return _read_labels(values, what)
     missing = pd.isna(values)
     if content.startswith("mixed"):  # a spreadsheet's blank cells can arrive as text
         missing |= [isinstance(value, str) and not value.strip() for value in values]
@@ -165,12 +155,11 @@ def _read_objects(values: NDArray[Any], what: str, sample: bool) -> Reading:
                 f"{what} mixes times with and without a time zone, such as {present[0]}. Give them "
                 "all one, for example with pandas.to_datetime(..., utc=True)."
             )
-        return _read_times(pd.Series(pd.to_datetime(values, utc=len(zones) > 1)))
-    if content in ("timedelta", "timedelta64", "time"):
-        texts = [None if value is None else str(value) for value in values]
-        return _read_times(pd.Series(pd.to_timedelta(texts if content == "time" else values)))
+        return _read_times(pd.to_datetime(values, utc=len(zones) > 1))
+    if content in ("timedelta", "timedelta64"):
+        return _read_times(pd.to_timedelta(values))
     if content == "period":
-        return read_column(pd.Series(pd.PeriodIndex(values)), what)
+        return _read_times(pd.PeriodIndex(values).start_time)
     if content != "boolean" and all(issubclass(t, Number) for t in set(map(type, present))):
         if any(isinstance(value, complex) for value in present):
             return read_column(present.astype(complex), what)
@@ -178,20 +167,19 @@ def _read_objects(values: NDArray[Any], what: str, sample: bool) -> Reading:
             return Reading("number", values.astype(np.float64))
         except OverflowError as error:
             raise ValueError(f"{what} has integers beyond 1e308. Rescale it.") from error
-    return _read_labels(values, what, False, sample)
+    return _read_labels(values, what)
 
 # %% ../../nbs/inputs/values.ipynb #bf97e088
-def read_column(values: Any, what: str, as_labels: bool = False, sample: bool = False) -> Reading:
+def read_column(values: Any, what: str, as_labels: bool = False) -> Reading:
     """Read a one-dimensional array or Series by its type, or as labels whatever its type.
 
-    `what` names it in errors. With `sample`, text with too many labels to fit keeps only those with
-    the `lowest_hashes`, and the rest are read as missing.
+    `what` names it in errors.
     """
     dtype = values.dtype
     if dtype.kind == "c":
         raise ValueError(f"Complex data not supported: split {what} into real and imaginary parts.")
     if as_labels or dtype.kind == "b" or isinstance(dtype, pd.CategoricalDtype | pd.StringDtype):
-        return _read_labels(values, what, as_labels, sample)
+        return _read_labels(values, what, as_labels)
     if dtype.kind in "fiu":
         plain = isinstance(dtype, np.dtype)
         numbers = np.asarray(values) if plain else values.to_numpy(np.float64, na_value=np.nan)
@@ -200,7 +188,7 @@ def read_column(values: Any, what: str, as_labels: bool = False, sample: bool = 
         return _read_times(values)
     if isinstance(dtype, pd.PeriodDtype):
         return _read_times(values.dt.start_time)
-    return _read_objects(np.asarray(values, dtype=object), what, sample)
+    return _read_objects(np.asarray(values, dtype=object), what)
 
 
 def as_numbers(reading: Reading, what: str) -> NDArray[Any]:
@@ -219,12 +207,20 @@ def count_rows(count: float | np.integer[Any]) -> str:
     return "1 row" if count == 1 else f"{int(count):,} rows"
 
 
-def finite_problem(what: str, values: NDArray[Any], extent: Extent, allow_missing: bool) -> str:
-    """Infinity, and missing values unless they are allowed."""
-    least, greatest, missing = extent
+def value_problem(
+    name: str, role: Role, values: NDArray[Any], extent: Extent, allow_missing: bool
+) -> str:
+    """Infinity, missing values unless they are allowed, or an exposure that is not positive."""
+    what, (least, greatest, missing) = f"Column {name!r}", extent
+    if role in ("exposure", "trials") and (missing or least <= 0 or greatest == math.inf):
+        bad = ~((values > 0) & (values < math.inf))
+        return (
+            f"The {role}, column {name!r}, must be a positive, finite number, but is not in "
+            f"{count_rows(bad.sum())}, first at position {bad.argmax()}. Drop those rows."
+        )
     if least == -math.inf or greatest == math.inf:
         return f"{what} has infinity in {count_rows(np.isinf(values).sum())}. Drop or replace them."
-    if allow_missing or not missing:
+    if allow_missing or not missing or role in ("group", "limit"):
         return ""
     if missing == len(values) > 1:
         return f"{what} is empty: all {count_rows(missing)} are NaN. Drop or fill it."
@@ -232,19 +228,6 @@ def finite_problem(what: str, values: NDArray[Any], extent: Extent, allow_missin
         f"{what} has missing values (NaN) in {count_rows(missing)} of {len(values):,}, first at "
         f"position {np.isnan(values).argmax()}. Drop or fill them (.dropna(how='all') drops empty "
         "rows), or use SmoothRegressor or SmoothClassifier, which accept them."
-    )
-
-
-def size_problem(name: str, role: Role, values: NDArray[Any]) -> str:
-    """An exposure or a number of trials that is not positive and finite."""
-    if (
-        role not in ("exposure", "trials")
-        or not (bad := ~((values > 0) & (values < math.inf))).any()
-    ):
-        return ""
-    return (
-        f"The {role}, column {name!r}, must be a positive, finite number, but is not in "
-        f"{count_rows(bad.sum())}, first at position {bad.argmax()}. Drop those rows."
     )
 
 

@@ -10,7 +10,6 @@ import inspect
 import math
 import sys
 import textwrap
-from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,7 @@ import numpy as np
 from scipy.interpolate import PPoly
 
 from . import stand_ins
+from .archive import field_names
 
 # %% auto #0
 __all__ = ['Bundle']
@@ -77,10 +77,6 @@ _RECORD = """class Record:
 
     def __iter__(self):
         return (getattr(self, name) for name in self._fields)"""
-
-
-def _field_names(cls: type) -> tuple[str, ...]:
-    return tuple(f.name for f in fields(cls)) if is_dataclass(cls) else getattr(cls, "_fields", ())
 
 
 class Bundle:
@@ -188,7 +184,7 @@ class Bundle:
         classes = []
         for cls, methods in self._classes.items():
             bases = ", ".join(map(self.refer, filter(_is_ours, cls.__bases__))) or "Record"
-            body = "\n\n".join([f"_fields = {_field_names(cls)}", *methods.values()])
+            body = "\n\n".join([f"_fields = {field_names(cls)}", *methods.values()])
             classes.append(f"class {self.refer(cls)}({bases}):\n{textwrap.indent(body, '    ')}")
         # Objects may refer to each other, so all are made before any is filled.
         made = [f"{self.refer(v)} = {self.refer(type(v))}()" for v, _ in self._objects]

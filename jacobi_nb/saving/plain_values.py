@@ -16,14 +16,14 @@ import pandas as pd
 from scipy import stats
 
 # %% auto #0
-__all__ = ['KINDS', 'Refusal', 'Kind']
+__all__ = ['KINDS', 'Refusal', 'Codec']
 
 # %% ../../nbs/saving/plain_values.ipynb #1530ce74
 class Refusal(ValueError):
     """A file that is whole, but that cannot be read here. The text follows the file's name."""
 
 
-class Kind(NamedTuple):
+class Codec(NamedTuple):
     """`split` takes a value of the `types` apart into a list, and `join(*parts)` rebuilds it."""
 
     types: tuple[type, ...]
@@ -114,30 +114,30 @@ def _split_generator(generator: np.random.Generator) -> list[Any]:
 
 _VARIABLES = tuple(getattr(stats, name) for name in _PARAMETERS if hasattr(stats, name))
 KINDS = {
-    "float": Kind((float,), lambda x: [repr(x)], float),
-    "tuple": Kind((tuple,), list, lambda *items: items),
-    "set": Kind((set, frozenset), list, lambda *items: frozenset(items)),
-    "range": Kind((range,), lambda r: [r.start, r.stop, r.step], range),
-    "dict": Kind(
+    "float": Codec((float,), lambda x: [repr(x)], float),
+    "tuple": Codec((tuple,), list, lambda *items: items),
+    "set": Codec((set, frozenset), list, lambda *items: frozenset(items)),
+    "range": Codec((range,), lambda r: [r.start, r.stop, r.step], range),
+    "dict": Codec(
         (dict,), lambda d: [list(d), list(d.values())], lambda *kv: dict(zip(*kv, strict=True))
     ),
-    "bytes": Kind((bytes,), lambda b: [b.hex()], bytes.fromhex),
-    "decimal": Kind((Decimal,), lambda x: [str(x)], Decimal),
-    "timestamp": Kind((dt.datetime,), _split_time, _join_time),
-    "date": Kind((dt.date,), lambda day: [day.isoformat()], dt.date.fromisoformat),
-    "time of day": Kind((dt.time,), lambda time: [time.isoformat()], dt.time.fromisoformat),
-    "duration": Kind((dt.timedelta,), lambda span: [str(pd.Timedelta(span))], pd.Timedelta),
-    "period": Kind((pd.Period,), lambda p: [str(p.start_time), p.freqstr], _join_period),
-    "interval": Kind((pd.Interval,), lambda i: [i.left, i.right, i.closed], pd.Interval),
-    "index": Kind(
+    "bytes": Codec((bytes,), lambda b: [b.hex()], bytes.fromhex),
+    "decimal": Codec((Decimal,), lambda x: [str(x)], Decimal),
+    "timestamp": Codec((dt.datetime,), _split_time, _join_time),
+    "date": Codec((dt.date,), lambda day: [day.isoformat()], dt.date.fromisoformat),
+    "time of day": Codec((dt.time,), lambda time: [time.isoformat()], dt.time.fromisoformat),
+    "duration": Codec((dt.timedelta,), lambda span: [str(pd.Timedelta(span))], pd.Timedelta),
+    "period": Codec((pd.Period,), lambda p: [str(p.start_time), p.freqstr], _join_period),
+    "interval": Codec((pd.Interval,), lambda i: [i.left, i.right, i.closed], pd.Interval),
+    "index": Codec(
         (pd.Index,),
         lambda index: [index.tolist(), index.name],
         lambda labels, name: pd.Index(labels, name=name, tupleize_cols=False),
     ),
-    "series": Kind((pd.Series,), lambda s: [s.to_numpy(), s.index], pd.Series),
-    "frame": Kind((pd.DataFrame,), _split_frame, _join_frame),
-    "law": Kind((stats.distributions.rv_frozen, *_FAMILIES), _split_law, _join_law),
-    "random variable": Kind(_VARIABLES, _split_variable, _join_variable),
-    "random state": Kind((np.random.RandomState,), lambda r: [r.get_state()], _join_random_state),
-    "generator": Kind((np.random.Generator,), _split_generator, _join_generator),
+    "series": Codec((pd.Series,), lambda s: [s.to_numpy(), s.index], pd.Series),
+    "frame": Codec((pd.DataFrame,), _split_frame, _join_frame),
+    "law": Codec((stats.distributions.rv_frozen, *_FAMILIES), _split_law, _join_law),
+    "random variable": Codec(_VARIABLES, _split_variable, _join_variable),
+    "random state": Codec((np.random.RandomState,), lambda r: [r.get_state()], _join_random_state),
+    "generator": Codec((np.random.Generator,), _split_generator, _join_generator),
 }

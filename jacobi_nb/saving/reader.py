@@ -66,10 +66,9 @@ def _time(column: Column, value: Any) -> float:
 def _numbers(column: Column, values: Any) -> Array:
     """The values on the scale of the column's `low` and `high`, with NaN for missing ones."""
     if column.kind == "category":
-        codes = np.array(
-            column._positions([None if _is_missing(v) else tidy_label(v) for v in values])
-        )
-        return np.where((codes < 0) | np.array([*map(_is_missing, values)], bool), np.nan, codes)
+        labels = [None if _is_missing(value) else tidy_label(value) for value in values]
+        codes = np.array(column._positions(labels), float)
+        return np.where((codes < 0) | np.array([v is None for v in labels], bool), np.nan, codes)
     if column.kind == "number" and (array := np.asarray(values)).dtype.kind in "biufMm":
         return array.astype(float, casting="same_kind")
     read: Any = {"number": float, "duration": _duration, "time": lambda v: _time(column, v)}

@@ -96,9 +96,8 @@ def run_rotations(u: Array, table: Array) -> None:
 def _run_de_boor(u: Array, knots: Array, degree: int, differentiate: bool, table: Array) -> None:
     cells, t = len(knots) - 2 * degree - 1, knots[:, None]
     cell = np.clip(np.floor(np.nan_to_num(u) * cells), 0, cells - 1)
-    alive = (np.arange(len(t) - 1)[:, None] == cell + degree) * float(
-        degree > 0 or not differentiate
-    )
+    alive = 1.0 * (np.arange(len(t) - 1)[:, None] == cell + degree)
+    alive *= degree > 0 or not differentiate
     for p in range(1, degree + 1):
         share = alive / np.where(t[p:] > t[:-p], t[p:] - t[:-p], np.inf)
         rising, falling = (p, -p) if differentiate and p == degree else (u - t[:-p], t[p:] - u)

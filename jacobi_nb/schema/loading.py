@@ -5,28 +5,92 @@
 # %% ../../nbs/schema/loading.ipynb #fa727e75
 from __future__ import annotations
 
+import io
+import json
+import os
+import zipfile
+import zlib
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..core.limits import check_positive
 from ..estimators.storable import Storable
-from ..saving.archive import MAX_BYTES, VERSION, Builder, Place, put_together, read_archive
+from ..saving.archive import DOCUMENT, FORMAT, VERSION, Place, put_together
+from ..saving.plain_values import KINDS, Refusal
 from . import version_1
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['load']
+__all__ = ['MAX_BYTES', 'load']
 
-# %% ../../nbs/schema/loading.ipynb #3c61cb8a
-def _check_entries(entries: list[Any]) -> None:
-    if not isinstance(entries[-1], Storable) or not hasattr(entries[-1], "columns_"):
-        raise ValueError("it holds no fitted model")
-    # Compiled loops trust these indices, and would read outside their tables.
-    for fit in entries:
-        if isinstance(fit, Expansion):
-            sizes = [basis.size for basis in fit.bases]
-            is_inside = (fit.indices >= 0) & (fit.indices < sizes)
-            if fit.indices.shape != (len(fit.coef), len(sizes)) or not is_inside.all():
+# %% ../../nbs/schema/loading.ipynb #d52ef5fa
+MAX_BYTES = 2**30
+_JSON_COST = 16  # Parsed JSON takes about this many times its size in memory.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+)
+_BUILDERS = {1: version_1.build, VERSION: put_together}
+
+
+def _document(archive: zipfile.ZipFile, max_bytes: float) -> dict[str, Any]:
+    if DOCUMENT not in archive.namelist():
+        raise Refusal(f"is not a saved jacobi_nb model: it is a zip file with no {DOCUMENT}")
+    size = sum(member.file_size for member in archive.filelist)
+    size += (_JSON_COST - 1) * archive.getinfo(DOCUMENT).file_size
+    if size > max_bytes:
+        raise Refusal(
+            f"is too large: it would take {size:,} bytes of memory, above the limit of "
+            f"{max_bytes:,.0f}. If you trust it, raise max_bytes"
+        )
+    document = json.loads(archive.read(DOCUMENT))
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise Refusal(f"is not a saved jacobi_nb model: its {DOCUMENT} has another format")
+    if document["version"] > VERSION:
+        raise Refusal(
+            f"was saved by a newer release: its format version is {document['version']}, and this "
+            f"release reads up to {VERSION}. Upgrade jacobi_nb"
+        )
+    members = [entry["member"] for entry in document["entries"] if "member" in entry]
+    if len(set(members)) < len(members):  # It would take more memory than the directory says.
+        raise ValueError("an array is listed twice")
+    return document
+
+
+def _build(archive: zipfile.ZipFile, document: dict[str, Any]) -> Storable:
+    built: list[Any] = []
+
+    def get(value: Any) -> Any:
+        if isinstance(value, list):
+            return [get(item) for item in value]
+        return built[value["ref"]] if isinstance(value, dict) else value
+
+    for entry in document["entries"]:
+        value: Any
+        if (tag := entry.pop("tag")) == "array" and "member" in entry:
+            content = io.BytesIO(archive.read(entry["member"]))
+            value = np.lib.format.read_array(content, allow_pickle=False)
+        elif tag == "array":
+            items, dtype = get(entry["values"]), entry["dtype"]
+            flat = np.fromiter(items, object) if dtype == "object" else np.array(items, dtype)
+            value = flat.reshape(entry["shape"], order=entry["order"])
+        elif tag in KINDS:
+            value = KINDS[tag].join(*get(entry["parts"]))
+        else:
+            parts = {part: {k: get(v) for k, v in own.items()} for part, own in entry.items()}
+            value = _BUILDERS[document["version"]](tag, parts)
+        if isinstance(value, Expansion):  # Compiled loops trust its indices.
+            sizes, indices = [basis.size for basis in value.bases], value.indices
+            is_inside = (indices >= 0) & (indices < sizes)
+            if indices.shape != (len(value.coef), len(sizes)) or not is_inside.all():
                 raise ValueError("its terms do not match its bases")
+        built.append(value)
+    if not isinstance(model := get(document["model"]), Storable) or not hasattr(model, "columns_"):
+        raise ValueError("it holds no fitted model")
+    return model
 
 
 def load(path: Place, *, max_bytes: float = MAX_BYTES) -> Any:
@@ -37,5 +101,22 @@ def load(path: Place, *, max_bytes: float = MAX_BYTES) -> Any:
     A file that is truncated, foreign or from a newer release gives a `ValueError` that says so, as
     does one that would unpack to more than `max_bytes`.
     """
-    builders: dict[int, Builder] = {1: version_1.build, VERSION: put_together}
-    return read_archive(path, check_positive("max_bytes", max_bytes), builders, _check_entries)
+    max_bytes = check_positive("max_bytes", max_bytes)
+    if isinstance(path, str | os.PathLike):
+        name, opened = repr(os.fspath(path)), Path(path).expanduser().open("rb")
+    else:
+        name, opened = "The file", nullcontext(path)  # type: ignore[assignment]
+    with opened as given:
+        # A zip is read from its end, which a pipe cannot do.
+        file = given if given.seekable() else io.BytesIO(given.read())
+        if not b"PK\x03\x04".startswith(start := file.read(4)):
+            what = "looks like a pickle" if start[:1] == b"\x80" else "is not a zip file"
+            raise ValueError(f"{name} is not a saved jacobi_nb model: it {what}.")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _build(archive, _document(archive, max_bytes))
+        except Refusal as refusal:
+            raise ValueError(f"{name} {refusal}.") from None
+        except _DAMAGE as error:
+            cause = "its end is missing" if "not a zip" in str(error) else repr(error)
+            raise ValueError(f"{name} is truncated or damaged: {cause}.") from error
