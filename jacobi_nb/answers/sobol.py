@@ -5,35 +5,98 @@
 # %% ../../nbs/answers/sobol.ipynb #5dfdebf7
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
 from .model import Model, remember
+from ..core.arrays import Array
 from ..core.limits import check_fraction
 from ..exceptions import SensitivityWarning, warn
 from ..inference.sensitivity import Law, SobolTable, sobol_table
+from ..inputs.column_options import is_sequence
+from ..inputs.columns import Columns
 from jacobi_nb.reporting.diagnostics import (
     dependence_words,
     dependent_columns,
     laws_outside,
     poor_fit,
 )
-from jacobi_nb.reporting.sobol_tables import (
-    laws_by_column,
-    moments_frame,
-    observed_law,
-    read_groups,
-    read_pairs,
-    sobol_frame,
-    unit_law,
-)
+from ..reporting.sobol_tables import laws_by_column, observed_law, unit_law
 
 # %% auto #0
-__all__ = ['marginal', 'cautions_of', 'sobol_indices', 'mean_and_variance']
+__all__ = ['CONSTANT_FIT', 'read_groups', 'sobol_frame', 'output_index', 'moments_frame', 'marginal', 'cautions_of',
+           'read_with_care', 'about_output', 'sobol_indices', 'mean_and_variance']
 
 # %% ../../nbs/answers/sobol.ipynb #b7712eb7
+_MOST_PAIRED = 30
+
+
+def _named_groups(groups: Any, columns: Columns) -> dict[Hashable, list[int]]:
+    """The label and column positions of each group; by default each column alone."""
+    if groups is None:
+        return {name: [j] for j, name in enumerate(columns.names)}
+
+    def positions(group: Any) -> list[int]:
+        return [columns.position(key) for key in (group if is_sequence(group) else [group])]
+
+    found: dict[Hashable, list[int]]
+    if isinstance(groups, Mapping):
+        found = {label: positions(group) for label, group in groups.items()}
+    else:
+        listed = map(positions, [groups] if isinstance(groups, str) else groups)
+        found = {", ".join(columns.names[j] for j in group): group for group in listed}
+    if not found or not all(found.values()):
+        raise ValueError(f"groups must hold at least one column in each group; got {groups!r}.")
+    return found
+
+
+def read_groups(given: Any, columns: Columns, with_pairs: bool) -> tuple[list[Any], list[Any], Any]:
+    """The labels of the rows, the groups to compute, and the `mixing` that adds any pairs.
+
+    A pair's first-order variance is that of its union less its parts'; its total is the reverse.
+    """
+    named = _named_groups(given, columns)
+    labels, groups = list(named), list(named.values())
+    if not with_pairs:
+        return labels, groups, None
+    if len(groups) > _MOST_PAIRED or sum(map(len, groups)) > len(set().union(*groups)):
+        raise ValueError(f"pairs=True needs at most {_MOST_PAIRED} groups=, which share no column.")
+    pairs = list(combinations(range(len(groups)), 2))
+    first = np.eye(len(groups) + len(pairs))
+    for row, pair in enumerate(pairs, len(groups)):
+        first[row, pair] = -1
+    total = np.vstack([first[: len(groups)], -first[len(groups) :]])
+    labels += [f"{labels[a]} × {labels[b]}" for a, b in pairs]
+    return labels, groups + [groups[a] + groups[b] for a, b in pairs], block_diag(first, total, 1)
+
+
+def _frame(parts: Mapping[str, Array], index: pd.Index) -> pd.DataFrame:
+    names = [name + end for name in parts for end in ("", "_low", "_high")]
+    return pd.DataFrame(np.hstack(list(parts.values())), index, names)
+
+
+def sobol_frame(table: SobolTable, labels: Sequence[Hashable]) -> pd.DataFrame:
+    """A row per label, with `first`, `total` and the `_low` and `_high` limits of each."""
+    return _frame({"first": table.first, "total": table.total}, pd.Index(labels, name="column"))
+
+
+def output_index(model: Model, outputs: list[int]) -> pd.Index:
+    """The index of a table with a row for each of these outputs."""
+    names = model.target_names if model.series.coef.ndim > 1 else []
+    return pd.Index([names[k] for k in outputs] if names else outputs, name="output")
+
+
+def moments_frame(model: Model, tables: Sequence[SobolTable]) -> pd.DataFrame:
+    """A row per output, with `mean`, `variance` and the `_low` and `_high` limits of each."""
+    means, variances = np.array([t.mean for t in tables]), np.array([t.variance for t in tables])
+    return _frame({"mean": means, "variance": variances}, output_index(model, model.outputs()))
+
+# %% ../../nbs/answers/sobol.ipynb #e1cc54e3
 def marginal(model: Model, j: int) -> Law:
     """The law of a column's training values."""
     return cast(Law, remember(model.marginals, j, lambda: observed_law(model.rows(), j)))
@@ -59,14 +122,23 @@ def cautions_of(model: Model, output: int) -> list[str]:
     return remember(model.sobol_cautions, output, compute)
 
 
+def read_with_care(*doubts: str | None) -> None:
+    """Warn of any of these doubts that is not empty."""
+    if any(doubts):
+        warn(f"Read with care: {'; '.join(filter(None, doubts))}.", SensitivityWarning)
+
+
+def about_output(model: Model, output: int, doubt: str | None) -> str | None:
+    """The `doubt`, with the name of the output if the model has several."""
+    is_needed = doubt and model.series.coef.ndim > 1
+    return f"for {model.output_names[output]}, {doubt}" if is_needed else doubt
+
+
+CONSTANT_FIT = "the fit is constant, so the indices are undefined"
+
+
 def _sobol_tables(
-    model: Model,
-    distributions: Any,
-    groups: Any,
-    level: float,
-    outputs: list[int],
-    shares: bool,
-    mixing: Any = None,
+    model: Model, distributions: Any, groups: Any, level: float, outputs: list[int], mixing: Any
 ) -> list[SobolTable]:
     columns, level = model.columns, check_fraction("level", level)
     given = laws_by_column(distributions, columns)
@@ -74,27 +146,14 @@ def _sobol_tables(
         marginal(model, j) if law is None else unit_law(law, columns[j], max(32, basis.size))
         for j, (law, basis) in enumerate(zip(given, model.series.bases, strict=True))
     ]
-    asked = [j for j, law in enumerate(given) if law is not None]
-    cautions = [
-        *cautions_of(model, outputs[0])[:-1],
-        laws_outside([columns[j] for j in asked], [laws[j] for j in asked]),
-    ]
-    tables = []
+    asked, tables = [j for j, law in enumerate(given) if law is not None], []
+    doubts = [laws_outside([columns[j] for j in asked], [laws[j] for j in asked])]
     for k in outputs:
-        error = model.error(k)
-        which = f"for {model.output_names[k]}, " if model.series.coef.ndim > 1 else ""
-        tables.append(
-            sobol_table(
-                model.output_series(k), laws, error.root, groups=groups, level=level, mixing=mixing
-            )
-        )
-        if np.isnan(tables[-1].first).any():
-            if shares:  # A constant's mean and variance are in no doubt.
-                cautions.append(f"{which}the fit is constant, so the indices are undefined")
-        elif poor := cautions_of(model, k)[-1]:
-            cautions.append(which + poor)
-    if any(cautions):
-        warn(f"Read with care: {'; '.join(filter(None, cautions))}.", SensitivityWarning)
+        series, root = model.output_series(k), model.error(k).root
+        tables.append(sobol_table(series, laws, root, groups=groups, level=level, mixing=mixing))
+        doubt = CONSTANT_FIT if np.isnan(tables[-1].shares).any() else cautions_of(model, k)[-1]
+        doubts.append(about_output(model, k, doubt))
+    read_with_care(*cautions_of(model, outputs[0])[:-1], *doubts)
     return tables
 
 
@@ -120,8 +179,8 @@ def sobol_indices(
 
     A `SensitivityWarning` says if the fit is constant or poor, or the columns are dependent.
     """
-    labels, groups, mixing = read_pairs(read_groups(groups, model.columns), pairs)
-    tables = _sobol_tables(model, distributions, groups, level, model.outputs(output), True, mixing)
+    labels, groups, mixing = read_groups(groups, model.columns, pairs)
+    tables = _sobol_tables(model, distributions, groups, level, model.outputs(output), mixing)
     return model.stack([sobol_frame(table, labels) for table in tables])
 
 
@@ -132,7 +191,5 @@ def mean_and_variance(
 
     The arguments are those of `sobol_indices`. The variance does not include the noise.
     """
-    outputs = model.outputs()
-    table = moments_frame(_sobol_tables(model, distributions, [[0]], level, outputs, shares=False))
-    names = model.target_names if len(outputs) > 1 else []
-    return table.rename(index=dict(enumerate(names)))
+    tables = _sobol_tables(model, distributions, [], level, model.outputs(), None)
+    return moments_frame(model, tables)

@@ -13,33 +13,11 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ..bases import Basis
-from ..bayes.marginal_likelihood import Optimum
+from . import kernels, polynomials
 from .choices import CHOICES, FEW_RUNS, MANY_RUNS
-from jacobi_nb.chaos.kernels import (
-    Kernel,
-    KernelKriging,
-    KernelObjective,
-    add_directions,
-    tune_kernel,
-)
-from jacobi_nb.chaos.polynomials import (
-    EXACT,
-    Polynomial,
-    polynomial_of,
-    refit_on_many,
-    sparse_polynomial,
-    tune_series,
-    warp_all,
-    warps_of,
-)
-from jacobi_nb.chaos.tuning import (
-    LeaveOneOut,
-    OutputScale,
-    Runs,
-    held_out,
-    output_scale,
-    plain_held_out,
-)
+from .kernels import Kernel
+from .polynomials import EXACT, Polynomial, rebuild_bases
+from .tuning import LeaveOneOut, OutputScale, Runs, held_out, output_scale, varies
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
@@ -48,8 +26,7 @@ from ..index_sets import distinct_rows
 from ..inference.laws import LawPolynomials
 
 # %% auto #0
-__all__ = ['ScaledProcess', 'ModelAverage', 'Trial', 'varies', 'tuning_runs', 'Checked', 'fit_average', 'repeats_differ',
-           'fit_output', 'allow_for_unseen_terms']
+__all__ = ['ScaledProcess', 'ModelAverage', 'AverageFit', 'fit_average', 'repeats_differ', 'fit_output', 'allow_for_unseen_terms']
 
 # %% ../../nbs/chaos/averaging.ipynb #7387565b
 class ScaledProcess(NamedTuple):
@@ -104,47 +81,43 @@ class ModelAverage:
         return total
 
 # %% ../../nbs/chaos/averaging.ipynb #3e6c5f5f
-class Trial(NamedTuple):
-    """A member's leave-one-out `errors` in y, their `scores`, and the noise's `share` of each."""
+class AverageFit(NamedTuple):
+    """An `average`, and its leave-one-out `errors` in y, whose mean square over y's is `error`.
 
-    member: ScaledProcess
+    `share` is the nugget's share of each error, and `scores` their sizes in standard errors.
+    """
+
+    average: ModelAverage
     errors: Array
-    scores: Array
+    error: float
     share: Array
+    scores: Array
 
 
-def _trial(
+def _alone(
     process: Polynomial | Kernel, scale: OutputScale, runs: Runs, held: LeaveOneOut
-) -> Trial:
-    scores = held.errors / np.sqrt(held.variances)
-    member = ScaledProcess(process, scale, max(float(np.sqrt(np.mean(scores**2))), 1.0))
+) -> AverageFit:
+    """An average of one member."""
+    scores = np.abs(held.errors) / np.sqrt(held.variances)
+    widening = max(float(np.sqrt(np.mean(scores**2))), 1.0)
+    average = ModelAverage((ScaledProcess(process, scale, widening),), np.ones(1))
     errors = held.errors * scale.invert(scale(runs.y))[1]
-    return Trial(member, errors, scores, (held.noise / held.variances).clip(0, 1))
+    share = (held.noise / held.variances).clip(0, 1)
+    return AverageFit(average, errors, _error(errors, runs), share, scores / widening)
 
 
 def _error(errors: Array, runs: Runs) -> float:
-    return float(np.average((errors / runs.y.std()) ** 2, weights=runs.weights)) + 1e-100
+    return float(np.average((errors / (runs.y.std() or 1)) ** 2, weights=runs.weights)) + 1e-100
 
 
-def varies(y: Array) -> bool:
-    """Whether the values differ by more than round-off."""
-    return bool(np.ptp(y) > 1e-15 * np.abs(y).max())
-
-
-def tuning_runs(runs: Runs) -> Runs:
-    """The runs to tune on. With the least and the greatest y among them, y is sure to vary."""
-    rows = spread_rows(len(runs.y), FEW_RUNS)
-    return runs.take(np.union1d(rows, [runs.y.argmin(), runs.y.argmax()]))
-
-
-def _polynomial_trial(bases: Sequence[Basis], runs: Runs, free_power: bool) -> Trial:
-    objective, found = tuned = tune_series(bases, tuning_runs(runs), free_power)
+def _fit_polynomial(bases: Sequence[Basis], runs: Runs, free_power: bool) -> AverageFit:
+    objective, found = tuned = polynomials.tune_series(bases, runs.for_tuning(), free_power)
     scale = objective.scale(found.theta)
     if len(objective.runs.y) < len(runs.y):
-        process, held = refit_on_many(tuned, runs, scale(runs.y))
-        return _trial(process, scale, runs, held)
-    process = polynomial_of(found.state.bases, objective.terms.indices, found.state)
-    return _trial(process, scale, runs, held_out(objective, found))
+        process, held = polynomials.refit_on_many(tuned, runs, scale(runs.y))
+        return _alone(process, scale, runs, held)
+    process = polynomials.polynomial_of(found.state.bases, objective.terms.indices, found.state)
+    return _alone(process, scale, runs, held_out(objective, found))
 
 
 def _with_the_rest(
@@ -160,127 +133,103 @@ def _with_the_rest(
     return LeaveOneOut(*table)
 
 
-def _kernel_trial(objective: KernelObjective, found: Optimum[KernelKriging], runs: Runs) -> Trial:
-    scale, theta = objective.scale(found.theta), found.theta
+def _fit_kernel(tuned: kernels.TunedKernel, runs: Runs) -> AverageFit:
+    objective, found = tuned
+    scale = objective.scale(found.theta)
     if len(objective.runs.y) == len(runs.y):
-        return _trial(objective.kernel(theta, found.state), scale, runs, held_out(objective, found))
-    centres = runs.take(spread_rows(len(runs.y), MANY_RUNS))
-    whole, t = replace(objective, runs=centres), np.sqrt(centres.weights) * scale(centres.y)
-    # What looked like noise among a few runs may be detail that more runs resolve.
-    options = [np.append(theta[:-1], theta[-1] - drop) for drop in (0, 7)]
-    fits = [(each, whole.condition(each[:-2], whole.noise(each), t)) for each in options]
-    theta, fit = min(fits, key=lambda pair: pair[1].cost)
-    kernel, held = (
-        whole.kernel(theta, fit),
-        plain_held_out(fit, whole.noise(theta), centres.weights),
-    )
-    return _trial(kernel, scale, runs, _with_the_rest(kernel, held, runs, scale(runs.y)))
+        return _alone(objective.kernel(found.theta, found.state), scale, runs, held_out(*tuned))
+    kernel, held = kernels.with_centres(tuned, runs.take(spread_rows(len(runs.y), MANY_RUNS)))
+    return _alone(kernel, scale, runs, _with_the_rest(kernel, held, runs, scale(runs.y)))
 
 # %% ../../nbs/chaos/averaging.ipynb #6e565b4b
 _MOST_ELEMENTS = 200  # numeric columns and labels, for a kernel
 
 
-def _cross_validated(trial: Trial, bases: Sequence[Basis], runs: Runs, free_power: bool) -> Trial:
+def _cross_validated(
+    fit: AverageFit, bases: Sequence[Basis], runs: Runs, free_power: bool
+) -> AverageFit:
     """The same polynomial with the errors of five real refits, if those are larger."""
     fold, errors = np.arange(len(runs.y)) % 5, runs.y - runs.y.mean()
     for k in np.unique(fold):
         rest, left_out = runs.take(np.flatnonzero(fold != k)), fold == k
         if varies(rest.y):
-            refit = _polynomial_trial(bases, rest, free_power).member
-            errors[left_out] = runs.y[left_out] - refit.at(runs.points[left_out])[0]
-    growth = np.sqrt(_error(errors, runs) / _error(trial.errors, runs))
-    if growth < 1:
-        return trial
-    member = trial.member._replace(widening=trial.member.widening * growth)
-    return Trial(member, errors, trial.scores * growth, trial.share / growth**2)
+            refit = _fit_polynomial(bases, rest, free_power).average
+            errors[left_out] = runs.y[left_out] - refit(runs.points[left_out])
+    if (error := _error(errors, runs)) < fit.error:
+        return fit
+    [member], growth = fit.average.members, error / fit.error
+    member = member._replace(widening=member.widening * np.sqrt(growth))
+    average = replace(fit.average, members=(member,))
+    return AverageFit(average, errors, error, fit.share / growth, fit.scores)
 
 
-def _trials(bases: Sequence[Basis], runs: Runs, free_power: bool) -> list[Trial]:
-    trials = [_polynomial_trial(bases, runs, free_power)] if CHOICES.polynomial else []
-    n, to_beat = len(runs.y), _error(trials[0].errors, runs) if trials else np.inf
-    is_scarce = n <= CHOICES.scarce_runs * (1 + sum(basis.size > 1 for basis in bases))
-    is_large = sum(np.sum(basis.levels == 1) for basis in bases) > _MOST_ELEMENTS
-    if not CHOICES.directions or is_large or (to_beat < CHOICES.good_enough and not is_scarce):
-        return trials
-    tuned = tune_kernel(bases, tuning_runs(runs), free_power)
-    plain = _kernel_trial(*tuned, runs)
-    if is_scarce and _error(plain.errors, runs) > CHOICES.clear_lead * to_beat:
-        trials = [_cross_validated(trials[0], bases, runs, free_power)]
-
-    numeric = sum(isinstance(basis, LawPolynomials) for basis in bases)
-    for rank in sorted({min(rank, numeric) if numeric > 1 else 0 for rank in CHOICES.directions}):
-        tuned = add_directions(*tuned, rank) if rank else tuned
-        trials.append(_kernel_trial(*tuned, runs) if rank else plain)
-    return trials
-
-
-class Checked(NamedTuple):
-    """An `average`, its leave-one-out `errors`, the nugget's `share` of each, and their `scores`.
-
-    The nugget is noise if the runs are `noisy`, and misfit if they are not.
-    """
-
-    average: ModelAverage
-    errors: Array
-    share: Array
-    scores: Array
-    noisy: bool = False
-
-
-def _combine(trials: list[Trial], runs: Runs) -> Checked:
-    members, errors, scores, shares = zip(*trials, strict=True)
-    sizes = np.array([_error(e, runs) for e in errors])
-    weights = (sizes.min() / sizes) ** CHOICES.sharpness
+def _combine(fits: list[AverageFit], runs: Runs) -> AverageFit:
+    averages, errors, sizes, shares, scores = zip(*fits, strict=True)
+    weights = (min(sizes) / np.array(sizes)) ** CHOICES.sharpness
     weights[weights < 0.01] = 0
     weights /= weights.sum()
-    kept, widenings = np.flatnonzero(weights), np.array([[member.widening] for member in members])
-    worst = np.max(np.abs(scores) / widenings, axis=0)
-    average = ModelAverage(tuple(members[k] for k in kept), weights[kept])
-    return Checked(average, weights @ errors, weights @ shares, worst)
+    kept, joint = np.flatnonzero(weights), weights @ errors
+    average = ModelAverage(tuple(averages[k].members[0] for k in kept), weights[kept])
+    return AverageFit(average, joint, _error(joint, runs), weights @ shares, np.max(scores, axis=0))
+
+
+def _dense_fit(bases: Sequence[Basis], runs: Runs, free_power: bool) -> AverageFit:
+    fits = [_fit_polynomial(bases, runs, free_power)] if CHOICES.polynomial else []
+    to_beat = fits[0].error if fits else np.inf
+    is_scarce = len(runs.y) <= CHOICES.scarce_runs * (1 + sum(basis.size > 1 for basis in bases))
+    is_large = sum(np.sum(basis.levels == 1) for basis in bases) > _MOST_ELEMENTS
+    if not CHOICES.directions or is_large or (to_beat < CHOICES.good_enough and not is_scarce):
+        return fits[0]
+    tuned = kernels.tune_kernel(bases, runs.for_tuning(), free_power)
+    plain = _fit_kernel(tuned, runs)
+    if is_scarce and plain.error > CHOICES.clear_lead * to_beat:
+        fits = [_cross_validated(fits[0], bases, runs, free_power)]
+    numeric = sum(isinstance(basis, LawPolynomials) for basis in bases)
+    for rank in sorted({min(rank, numeric) if numeric > 1 else 0 for rank in CHOICES.directions}):
+        tuned = kernels.add_directions(*tuned, rank) if rank else tuned
+        fits.append(_fit_kernel(tuned, runs) if rank else plain)
+    return _combine(fits, runs)
 
 # %% ../../nbs/chaos/averaging.ipynb #acd82230
-def _mean_alone(bases: Sequence[Basis], runs: Runs) -> Checked:
+def _mean_alone(bases: Sequence[Basis], runs: Runs) -> AverageFit:
     n, mean = len(runs.y), runs.y[0] + np.average(runs.y - runs.y[0], weights=runs.weights)
     errors = (runs.y - mean) * (n / max(n - 1, 1)) * varies(runs.y)
-    root, constant = (
-        np.full((1, 1), np.sqrt(np.mean(errors**2) / n)),
-        np.zeros((1, len(bases)), np.intp),
-    )
-    member = ScaledProcess(Polynomial(bases, constant, np.array([mean]), root), OutputScale())
-    return Checked(ModelAverage((member,), np.ones(1)), errors, np.ones(n), np.zeros(n))
+    root = np.full((1, 1), np.sqrt(np.mean(errors**2) / n))
+    constant = Polynomial(bases, np.zeros((1, len(bases)), np.intp), np.array([mean]), root)
+    average = ModelAverage((ScaledProcess(constant, OutputScale()),), np.ones(1))
+    return AverageFit(average, errors, _error(errors, runs), np.ones(n), np.zeros(n))
 
 
-def _sparse_fit(bases: Sequence[Basis], runs: Runs, degree: int) -> Checked | None:
+def _sparse_fit(bases: Sequence[Basis], runs: Runs, degree: int) -> AverageFit | None:
     scale, some = output_scale(runs.y, 1), runs.take(spread_rows(len(runs.y), MANY_RUNS))
-    if not (found := sparse_polynomial(bases, some, scale(some.y), degree)):
+    if not (found := polynomials.sparse_polynomial(bases, some, scale(some.y), degree)):
         return None
     held = _with_the_rest(*found, runs._replace(weights=np.ones(len(runs.y))), scale(runs.y))
-    return _combine([_trial(found[0], scale, runs, held)], runs)
+    return _alone(found[0], scale, runs, held)
 
 
-def _dense_fit(bases: Sequence[Basis], runs: Runs) -> Checked:
-    # A power needs y of one sign, and changes nothing if y is nearly constant.
-    y = runs.y
-    if CHOICES.power and abs(np.sign(y).mean()) == 1 and np.ptp(y) > 1e-3 * abs(y[0]):
-        fit = _combine(_trials(bases, runs, True), runs)
-        if _error(fit.errors * np.sqrt(fit.share), runs) < CHOICES.noisy:
-            return fit
-    return _combine(_trials(bases, runs, False), runs)
+def _nugget(fit: AverageFit, runs: Runs) -> float:
+    """The part of `fit.error` that is the nugget."""
+    return _error(fit.errors * np.sqrt(fit.share), runs)
 
 
-def fit_average(bases: Sequence[Basis], runs: Runs) -> Checked:
+def fit_average(bases: Sequence[Basis], runs: Runs) -> AverageFit:
     """Fit the members to the runs, and weight them by their leave-one-out errors."""
-    if not varies(runs.y) or all(basis.size == 1 for basis in bases):
+    if not varies(y := runs.y) or all(basis.size == 1 for basis in bases):
         return _mean_alone(bases, runs)
     sparse = []
     for fit in filter(None, (_sparse_fit(bases, runs, k) for k in CHOICES.sparse_degrees)):
-        if _error(fit.errors, runs) < 100 * EXACT:
+        if fit.error < 100 * EXACT:
             return fit._replace(scores=0 * fit.scores)
         sparse.append(fit)
-    dense = _dense_fit(bases, runs)
+    # A power needs y of one sign, and changes nothing if y is nearly constant.
+    free_power = CHOICES.power and abs(np.sign(y).mean()) == 1 and np.ptp(y) > 1e-3 * abs(y[0])
+    dense = _dense_fit(bases, runs, free_power)
+    if free_power and _nugget(dense, runs) >= CHOICES.noisy:
+        dense = _dense_fit(bases, runs, False)
     # Choosing the terms flatters leave-one-out, so a sparse fit must win by far.
-    best = min(sparse, key=lambda fit: _error(fit.errors, runs), default=dense)
-    if _error(best.errors, runs) * CHOICES.clear_lead**2 < min(_error(dense.errors, runs), 1):
+    best = min(sparse, key=lambda fit: fit.error, default=dense)
+    if best.error * CHOICES.clear_lead**2 < min(dense.error, 1):
         return best._replace(scores=np.maximum(best.scores, dense.scores))
     return dense
 
@@ -292,18 +241,17 @@ def repeats_differ(runs: Runs) -> bool:
     return bool(np.any(gaps > 1e-6 * sizes))
 
 
-def _has_nugget(fit: Checked, runs: Runs, least: float) -> bool:
-    error, nugget = _error(fit.errors, runs), _error(fit.errors * np.sqrt(fit.share), runs)
-    return error > least and nugget > CHOICES.noise_share * error
+def _has_nugget(fit: AverageFit, runs: Runs, least: float) -> bool:
+    return fit.error > least and _nugget(fit, runs) > CHOICES.noise_share * fit.error
 
 
-def _looks_noisy(fit: Checked, runs: Runs) -> bool:
+def _looks_noisy(fit: AverageFit, runs: Runs) -> bool:
     squares = runs.weights * fit.errors**2
     is_even = np.median(squares) > CHOICES.noise_evenness**2 * squares.mean()
     return bool(is_even) and _has_nugget(fit, runs, CHOICES.least_noise)
 
 # %% ../../nbs/chaos/averaging.ipynb #d075c43a
-def _suspects(bases: Sequence[Basis], runs: Runs, fit: Checked) -> tuple[IntArray, bool]:
+def _suspects(bases: Sequence[Basis], runs: Runs, fit: AverageFit) -> tuple[IntArray, bool]:
     """The runs that the others plainly contradict, and whether those others look noisy."""
     n, noisy = len(runs.y), _looks_noisy(fit, runs)
     high = np.clip(np.sqrt(CHOICES.suspect_share * n), 3.5, 8)
@@ -312,36 +260,34 @@ def _suspects(bases: Sequence[Basis], runs: Runs, fit: Checked) -> tuple[IntArra
         refit, (points, y, *_) = fit_average(bases, rest), runs.take(odd)
         usual = refit.average.variance(points) + np.mean(refit.errors**2)
         is_far = np.abs(y - refit.average(points)) > CHOICES.suspect_score * np.sqrt(usual)
-        is_far &= _error(refit.errors, rest) < CHOICES.noisy  # or else it is part of the noise
+        is_far &= refit.error < CHOICES.noisy  # or else it is part of the noise
         noisy, odd = _looks_noisy(refit, rest), odd[is_far]
         if is_far.all():
             return odd, noisy
     return odd[:0], noisy and not len(odd)
 
 
-def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[Checked, IntArray]:
-    """`fit_average` with a verdict on noise; and the runs that the others plainly contradict."""
-    fit = fit_average(bases, runs)
+def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[AverageFit, bool, IntArray]:
+    """`fit_average`, whether its nugget is noise, and the runs that the others contradict."""
+    fit, n = fit_average(bases, runs), len(runs.y)
     if not varies(runs.y):
-        return fit, np.empty(0, np.intp)
+        return fit, False, np.empty(0, np.intp)
     suspects, noisy = _suspects(bases, runs, fit)
-    is_table = (
-        np.prod([float(b.size) for b in bases]) <= len(runs.y) <= FEW_RUNS
-    )  # no term is unseen
+    is_table = np.prod([float(b.size) for b in bases]) <= n <= FEW_RUNS  # No term is unseen.
     is_doubted = is_table or _has_nugget(fit, runs, CHOICES.good_enough)
     if runs.noisy is not None or repeats_differ(runs):
         noisy = runs.noisy is not False
-    elif is_doubted and not (noisy and len(runs.y) > FEW_RUNS):
+    elif is_doubted and not (noisy and n > FEW_RUNS):
         exact = fit_average(bases, runs._replace(noisy=False))
         fit = fit if noisy else exact  # An uneven nugget had hidden a feature.
-        noisy &= _error(exact.errors, runs) > CHOICES.noise_gain * _error(fit.errors, runs)
+        noisy &= exact.error > CHOICES.noise_gain * fit.error
     members = tuple(
         m._replace(process=m.process.fitted_to(runs.points, m.scale(runs.y), runs.weights))
-        if isinstance(m.process, Kernel) and len(runs.y) > MANY_RUNS
+        if isinstance(m.process, Kernel) and n > MANY_RUNS
         else m
         for m in fit.average.members
     )
-    return fit._replace(average=replace(fit.average, members=members), noisy=noisy), suspects
+    return fit._replace(average=replace(fit.average, members=members)), noisy, suspects
 
 # %% ../../nbs/chaos/averaging.ipynb #9f695a48
 def _unseen_variance(average: ModelAverage, points: Array, j: int, levels: Array) -> float:
@@ -365,7 +311,7 @@ def allow_for_unseen_terms(
     for j in coarse:
         levels = np.unique(points[:, j])
         k, degrees[j] = len(levels), 2 * len(levels)
-        table = warp_all(bases, warps_of(bases), degrees)[j].values(levels)
+        table = rebuild_bases(bases, degrees)[j].values(levels)
         vanishing = np.vstack([-np.linalg.solve(table[:k].T, table[k:].T), np.eye(k + 1)])
         variances = _unseen_variance(average, points, j, levels) * 0.5 ** np.arange(1, k + 2)
         blocks.append(vanishing * np.sqrt(variances))
@@ -374,9 +320,5 @@ def allow_for_unseen_terms(
         return average
     terms, position = distinct_rows(np.vstack(indices))
     root = np.eye(len(terms))[:, position] @ block_diag(*blocks)
-    return replace(
-        average,
-        unseen=Polynomial(
-            warp_all(bases, warps_of(bases), degrees), terms, np.zeros(len(terms)), root
-        ),
-    )
+    unseen = Polynomial(rebuild_bases(bases, degrees), terms, np.zeros(len(terms)), root)
+    return replace(average, unseen=unseen)

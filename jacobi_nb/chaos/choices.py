@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 # %% auto #0
-__all__ = ['CHOICES', 'FEW_RUNS', 'MANY_RUNS', 'Choices']
+__all__ = ['CHOICES', 'FEW_RUNS', 'MANY_RUNS', 'WARP_UNIT', 'POWER_UNIT', 'STEP', 'Choices']
 
 # %% ../../nbs/chaos/choices.ipynb #22655952
 @dataclass
@@ -75,3 +75,6 @@ class Choices:
 CHOICES = Choices()
 FEW_RUNS = 300  # The parameters are tuned on at most this many runs,
 MANY_RUNS = 2000  # and a kernel has at most this many centres.
+# Powers are stored in small units, so that a step of 1 is a fair one for every parameter.
+WARP_UNIT, POWER_UNIT = 0.1, 0.2
+STEP = 1e-6  # of a finite difference

@@ -47,17 +47,16 @@ class JointLaw:
     def points(self, z: Array) -> Array:
         """The (m, d) points that have the normal scores `z`."""
         each = zip(z.T, self._scores, self.laws, self.continuous, strict=True)
-        return np.column_stack(
-            [
-                np.interp(z, at, x) if smooth else x[np.searchsorted(at[:-1], z)]
-                for z, at, (x, _), smooth in each
-            ]
-        )
+        columns = [
+            np.interp(z, at, x) if smooth else x[np.searchsorted(at[:-1], z)]
+            for z, at, (x, _), smooth in each
+        ]
+        return np.column_stack(columns)
 
     def normals(self, points: Array) -> Array:
         """The independent normal numbers that give these points; 0 for a discrete column."""
         scores = np.zeros_like(points)
-        for j in np.flatnonzero(self.continuous):
+        for j in np.flatnonzero(self.continuous).tolist():
             scores[:, j] = np.interp(points[:, j], self.laws[j][0], self._scores[j])
         return np.linalg.solve(np.linalg.cholesky(self.correlation), scores.T).T
 

@@ -22,9 +22,9 @@ from jacobi_nb.chaos.active_subspaces import (
     kernel_parts,
     sum_of_pulls,
 )
-from .choices import CHOICES
+from .choices import CHOICES, POWER_UNIT, STEP, WARP_UNIT
 from .polynomials import warp_prior
-from .tuning import POWER_UNIT, STEP, WARP_UNIT, Objective, Runs
+from .tuning import LeaveOneOut, Objective, Runs, plain_held_out
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
@@ -32,7 +32,7 @@ from ..inference.laws import LawPolynomials
 from ..tensor import column_tables
 
 # %% auto #0
-__all__ = ['TunedKernel', 'KernelKriging', 'Kernel', 'KernelObjective', 'tune_kernel', 'add_directions']
+__all__ = ['TunedKernel', 'KernelKriging', 'Kernel', 'KernelObjective', 'tune_kernel', 'add_directions', 'with_centres']
 
 # %% ../../nbs/chaos/kernels.ipynb #217c50f0
 _CONSTANT = 4.0  # the prior variance of the mean of t
@@ -56,6 +56,11 @@ class KernelKriging(Kriging):
 _ANCHORS = 128
 
 
+def _elements(bases: Sequence[Basis], points: Array) -> Array:
+    """The (m, elements) table of every column's basis, less the constants."""
+    return np.vstack([table[1:] for table in column_tables(bases, points)]).T
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """A Gaussian process given some runs, in the variables `metric` times the bases' elements.
@@ -71,11 +76,6 @@ class Kernel:
     rough: float
     noise: float
     weights: Array
-
-    def _variables(self, points: Array) -> Array:
-        return np.asarray(
-            np.vstack([t[1:] for t in column_tables(self.bases, points)]).T @ self.metric
-        )
 
     def _prior(self, a: Array, b: Array) -> Array:
         out = np.empty((len(a), len(b)))
@@ -93,11 +93,12 @@ class Kernel:
 
     def __call__(self, points: Array) -> Array:
         """The posterior mean at (m, d) points."""
-        return np.asarray(self._prior(self._variables(points), self.centres) @ self.alpha)
+        at = _elements(self.bases, points) @ self.metric
+        return np.asarray(self._prior(at, self.centres) @ self.alpha)
 
     def gradient(self, points: Array) -> Array:
         """Its (m, d) partial derivatives."""
-        at = self._variables(points)
+        at = _elements(self.bases, points) @ self.metric
         pulls = correlations(at, self.centres, self.rough)[1] * (self.size * self.alpha)
         by_element = self.metric @ sum_of_pulls(at, self.centres, pulls).T
         parts = np.split(by_element, np.cumsum([basis.size - 1 for basis in self.bases])[:-1])
@@ -110,14 +111,14 @@ class Kernel:
 
     def variance(self, points: Array) -> Array:
         """The posterior variance at the points."""
-        return self._explained(self._variables(points))[1]
+        return self._explained(_elements(self.bases, points) @ self.metric)[1]
 
     def fitted_to(self, points: Array, t: Array, weights: Array) -> Kernel:
         """The same centres, with `alpha` fitted to any number of runs in linear time."""
         whitener, least = self._whitener, _JITTER * (_CONSTANT + self.size)
         gram, pull = np.eye(len(whitener)), -linalg.solve_triangular(whitener.T, self.alpha)
         for rows in row_blocks(len(t), 2048):
-            known, unexplained = self._explained(self._variables(points[rows]))
+            known, unexplained = self._explained(_elements(self.bases, points[rows]) @ self.metric)
             sd = np.sqrt(unexplained + self.noise / weights[rows] + least)
             known /= sd[:, None]
             gram += known.T @ known
@@ -128,7 +129,7 @@ class Kernel:
 
     def draws(self, points: Array, count: int, rng: np.random.Generator) -> Array:
         """(m, `count`) draws of the error: joint at some anchors, and kriged from those."""
-        at, some = self._variables(points), spread_rows(len(points), _ANCHORS)
+        at, some = _elements(self.bases, points) @ self.metric, spread_rows(len(points), _ANCHORS)
         known, variance = self._explained(at)
         cross = self._prior(at, at[some]) - known @ known[some].T
         factor, order, rank, _ = linalg.lapack.dpstrf(
@@ -232,9 +233,8 @@ class KernelObjective(Objective[KernelKriging]):
         """The (`rank`, numeric columns) active directions of a fit, on the scale of its metric."""
         fit, metric = found.state, self._read(found.theta[:-2])[1][self._fixed[2]]
         pulls = fit.parts[1] * fit.alpha * fit.roots
-        directions = active_directions(
-            sum_of_pulls(fit.centres, fit.centres, pulls) @ metric.T, rank
-        )
+        gradients = sum_of_pulls(fit.centres, fit.centres, pulls) @ metric.T
+        directions = active_directions(gradients, rank)
         return np.asarray(np.linalg.norm(directions[0] @ metric) * directions)
 
     def kernel(self, theta: Array, fit: KernelKriging) -> Kernel:
@@ -245,11 +245,9 @@ class KernelObjective(Objective[KernelKriging]):
         # An element of degree 1 is the bent variable, standardised.
         numeric, spreads = self._fixed[2], [bases[j].recurrence.widths[1] for j in self._numeric]
         metric[numeric] *= np.reshape(spreads, (-1, 1))
-        table = np.vstack([t[1:] for t in column_tables(bases, self.runs.points)]).T
+        centres = _elements(bases, self.runs.points) @ metric
         noise, alpha = self.noise(theta), fit.alpha * fit.roots
-        return Kernel(
-            bases, metric, table @ metric, alpha, fit.size, fit.rough, noise, self.runs.weights
-        )
+        return Kernel(bases, metric, centres, alpha, fit.size, fit.rough, noise, self.runs.weights)
 
 
 TunedKernel = tuple[KernelObjective, Optimum[KernelKriging]]
@@ -258,9 +256,8 @@ TunedKernel = tuple[KernelObjective, Optimum[KernelKriging]]
 def tune_kernel(bases: Sequence[Basis], runs: Runs, free_power: bool) -> TunedKernel:
     """A kernel with a length scale for each column."""
     objective = KernelObjective(runs, free_power, bases, 0)
-    return objective, objective.optimise(
-        np.r_[objective.own_prior()[0], 1 / POWER_UNIT, -6], 0.05, 40
-    )
+    theta = np.r_[objective.own_prior()[0], 1 / POWER_UNIT, -6]
+    return objective, objective.optimise(theta, 0.05, 40)
 
 
 def add_directions(first: KernelObjective, found: Optimum[KernelKriging], rank: int) -> TunedKernel:
@@ -272,3 +269,14 @@ def add_directions(first: KernelObjective, found: Optimum[KernelKriging], rank: 
     relief, noise = (0.3, found.theta[-1]) if first.rank else (1, -8)
     theta = np.r_[shape, rates - relief, directions, bends, found.theta[-2], noise]
     return objective, objective.optimise(theta, 0.05, 40)
+
+
+def with_centres(tuned: TunedKernel, runs: Runs) -> tuple[Kernel, LeaveOneOut]:
+    """The kernel that was tuned on a few runs, given these more numerous ones."""
+    objective, theta = replace(tuned[0], runs=runs), tuned[1].theta
+    t = np.sqrt(runs.weights) * tuned[0].scale(theta)(runs.y)
+    # What looked like noise among a few runs may be detail that more runs resolve.
+    options = [np.append(theta[:-1], theta[-1] - drop) for drop in (0, 7)]
+    fits = [(each, objective.condition(each[:-2], objective.noise(each), t)) for each in options]
+    theta, fit = min(fits, key=lambda pair: pair[1].cost)
+    return objective.kernel(theta, fit), plain_held_out(fit, objective.noise(theta), runs.weights)

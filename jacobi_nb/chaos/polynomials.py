@@ -23,17 +23,9 @@ from jacobi_nb.bayes.marginal_likelihood import (
 )
 from ..bayes.term_priors import Feature, TermPrior
 from ..bayes.term_search import best_blocks
-from .choices import CHOICES, FEW_RUNS
-from jacobi_nb.chaos.tuning import (
-    POWER_UNIT,
-    STEP,
-    WARP_UNIT,
-    LeaveOneOut,
-    Objective,
-    Runs,
-    plain_held_out,
-)
-from ..core.arrays import Array, IntArray, compiled_sums
+from .choices import CHOICES, FEW_RUNS, POWER_UNIT, STEP, WARP_UNIT
+from .tuning import LeaveOneOut, Objective, Runs, plain_held_out
+from ..core.arrays import Array, IntArray
 from ..core.sampling import spread_rows
 from ..index_sets import TooManyTermsError, build_indices
 from ..inference.intervals import fit_variance
@@ -43,7 +35,7 @@ from ..linalg.selection import leave_one_out
 from ..tensor import Expansion, column_tables, design_matrix, term_table
 
 # %% auto #0
-__all__ = ['TunedSeries', 'EXACT', 'term_prior', 'Terms', 'likeliest_terms', 'warp_all', 'warps_of', 'warp_prior',
+__all__ = ['TunedSeries', 'EXACT', 'term_prior', 'ChosenTerms', 'likeliest_terms', 'rebuild_bases', 'warps_of', 'warp_prior',
            'WarpedKriging', 'SeriesObjective', 'tune_series', 'Polynomial', 'polynomial_of', 'refit_on_many',
            'sparse_polynomial']
 
@@ -68,6 +60,7 @@ def term_prior(bases: Sequence[Basis]) -> TermPrior:
 
     def shared(order: Array, total: Array, log_factorials: Array) -> list[Feature]:
         log_factorial = gammaln(np.arange(total.max(initial=0) + 1) + 1)[total.astype(np.intp)]
+        multinomial = log_factorial - log_factorials - total * np.log(np.maximum(order, 1))
         return [
             Feature(np.ones(total.shape), 0, 4),
             Feature(order, -1 - np.log(d), 2),
@@ -76,20 +69,17 @@ def term_prior(bases: Sequence[Basis]) -> TermPrior:
             Feature(-log_factorials, -1, 1.5, True),
             Feature(-log_factorial, -1, 1.5, True),
             Feature(-np.log(np.maximum(total, 1)), 0, 1.5, True),
-            Feature(
-                log_factorial - log_factorials - total * np.log(np.maximum(order, 1)), -1, 1.5, True
-            ),
+            Feature(multinomial, -1, 1.5, True),
         ]
 
     sizes = np.array([np.bincount(basis.levels, minlength=len(k)) for basis in bases])
     joint, pairs = [Feature(np.ones_like(k), 0, 1)], 1.5 * (d <= _MOST_PAIRED)
-    return TermPrior(
-        sizes, np.array([k, gammaln(k + 1)]), shared, _column_features(k), joint, pair_spread=pairs
-    )
+    totals = np.array([k, gammaln(k + 1)])
+    return TermPrior(sizes, totals, shared, _column_features(k), joint, pair_spread=pairs)
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class ChosenTerms:
     """The terms `indices`, the constant first, and the `model` of the others' log variances.
 
     Its parameters are the entries `used` of those of the whole `prior`.
@@ -107,35 +97,37 @@ class Terms:
         return theta
 
 
-def likeliest_terms(prior: TermPrior, theta: Array, count: int) -> Terms:
+def likeliest_terms(prior: TermPrior, theta: Array, count: int) -> ChosenTerms:
     """Each column's own terms to degree 2, and the `count` of largest prior variance."""
     found = best_blocks(prior, prior.slopes(theta), count)[0]
     column, level = np.nonzero(prior.sizes[:, 1:3])
     basic = np.eye(len(prior.sizes), dtype=np.intp)[column] * (level + 1)[:, None]
-    groups = np.vstack(
-        [basic, found[(np.count_nonzero(found, axis=1) > 1) | (found.max(axis=1) > 2)]]
-    )
-    indices, owner = groups, np.arange(len(groups))
+    is_other = (np.count_nonzero(found, axis=1) > 1) | (found.max(axis=1) > 2)
+    blocks = np.vstack([basic, found[is_other]])
+    indices, owner = blocks, np.arange(len(blocks))
     for j in np.flatnonzero(prior.sizes[:, 1] > 1):  # All the contrasts of labels are at level 1.
         copies = prior.sizes[j, indices[:, j]]
         indices, owner = indices.repeat(copies, axis=0), owner.repeat(copies)
         indices[:, j] += np.arange(len(owner)) - (np.cumsum(copies) - copies).repeat(copies)
-    return Terms(prior, np.vstack([0 * indices[0], indices]), *prior.hyperprior(groups, owner))
+    indices = np.vstack([0 * indices[0], indices])
+    return ChosenTerms(prior, indices, *prior.hyperprior(blocks, owner))
 
 # %% ../../nbs/chaos/polynomials.ipynb #8184f613
-def warp_all(bases: Sequence[Basis], warps: Array, degrees: IntArray) -> list[Basis]:
-    """Give each polynomial basis a new degree, and a new row (bend, squash) of `warps`."""
+def rebuild_bases(
+    bases: Sequence[Basis], degrees: IntArray, warps: Array | None = None
+) -> list[Basis]:
+    """Give each polynomial basis a new degree, and with `warps` a new row (bend, squash)."""
+    each = zip(bases, degrees, warps_of(bases) if warps is None else warps, strict=True)
     return [
         LawPolynomials(b.coordinate, int(N), *warp) if isinstance(b, LawPolynomials) else b
-        for b, warp, N in zip(bases, warps, degrees, strict=True)
+        for b, N, warp in each
     ]
 
 
 def warps_of(bases: Sequence[Basis]) -> Array:
     """The (d, 2) bends and squashes of the bases; zero where there are none."""
-    return np.array(
-        [(b.bend, b.squash) if isinstance(b, LawPolynomials) else (0, 0) for b in bases], float
-    )
+    warps = [(b.bend, b.squash) if isinstance(b, LawPolynomials) else (0, 0) for b in bases]
+    return np.array(warps, float)
 
 
 def warp_prior(basis: Basis) -> list[tuple[float, float]]:
@@ -157,40 +149,12 @@ class WarpedKriging(SeriesKriging):
     tables: list[Array]
 
 
-@compiled_sums
-def _warp_sums(
-    stacked: Array, rows: IntArray, column: int, change: Array, fit: tuple[Array, Array, Array]
-) -> tuple[Array, Array, float]:
-    """For the table D of the terms with `column`'s factors replaced by those in `change`:
-    coef D, D alpha, and the sum of D times pull. D itself would be too large for the cache."""
-    (coef, alpha, pull), n = fit, stacked.shape[1]
-    direct, along, product, total = np.zeros(n), np.zeros(len(coef)), np.empty(n), 0.0
-    for m in range(len(coef)):
-        if rows[m, column] == rows[0, column]:  # Term 0 is the constant, which no warp changes.
-            continue
-        factor = change[rows[m, column] - rows[0, column]]
-        for i in range(n):
-            product[i] = factor[i]
-        for j in range(rows.shape[1]):
-            if j != column and rows[m, j] != rows[0, j]:
-                factor = stacked[rows[m, j]]
-                for i in range(n):
-                    product[i] *= factor[i]
-        size, pulls, inner = coef[m], pull[m], 0.0
-        for i in range(n):
-            direct[i] += size * product[i]
-            inner += alpha[i] * product[i]
-            total += pulls[i] * product[i]
-        along[m] = inner
-    return direct, along, total
-
-
 @dataclass(frozen=True, eq=False)
 class SeriesObjective(Objective[WarpedKriging]):
     """Its own parameters are those of the `terms`' variances, and the warps of the `bases`."""
 
     bases: Sequence[Basis]
-    terms: Terms
+    terms: ChosenTerms
 
     @cached_property
     def _warp_prior(self) -> Array:
@@ -208,7 +172,7 @@ class SeriesObjective(Objective[WarpedKriging]):
     def _warped(self, own: Array, step: Array | float = 0.0) -> list[Basis]:
         warps = warps_of(self.bases)
         warps[self.free] = WARP_UNIT * own[len(self.terms.used) :]
-        return warp_all(self.bases, warps + WARP_UNIT * step, self.terms.indices.max(axis=0))
+        return rebuild_bases(self.bases, self.terms.indices.max(axis=0), warps + WARP_UNIT * step)
 
     def condition(self, own: Array, noise: float, t: Array) -> WarpedKriging:
         bases, model = self._warped(own), self.terms.model
@@ -226,22 +190,18 @@ class SeriesObjective(Objective[WarpedKriging]):
         chain = np.where(model.positive, model.slopes(own[: len(model.centre)]), 1)
         gradient = [chain * ((fit.term_dof - fit.z**2)[1:] @ model.features) / 2]
         variates = [chain[:, None] / np.sqrt(2) * ((model.features.T * fit.z[1:]) @ fit.Q[1:])]
-        pull = blas.dtrmm(
-            1.0, fit.whitener, fit.Q.T * fit.scales, lower=True, trans_a=True, overwrite_b=True
-        ).T
-        moved, stacked = [self._warped(own, h) for h in STEP * np.eye(2)], np.vstack(fit.tables)
-        rows = indices + np.cumsum([0] + [len(table) for table in fit.tables[:-1]])
-        directs, alongs = np.empty((len(self.free[0]), len(fit.alpha))), []
-        for a, (j, kind) in enumerate(zip(*self.free, strict=True)):
-            change = moved[kind][j].values(self.runs.points[:, j]) - fit.tables[j]
-            change *= np.sqrt(self.runs.weights) / STEP
-            directs[a], along, total = _warp_sums(
-                stacked, rows, j, change, (fit.coef, fit.alpha, pull)
-            )
-            gradient.append(np.array([total - directs[a] @ fit.alpha]))
-            alongs.append(along * fit.scales)
-        variates.append(directs @ fit.whitener.T + np.reshape(alongs, (-1, len(rows))) @ fit.Q)
-        return np.concatenate(gradient), np.vstack(variates)
+        # Row m is the derivative of half the log determinant in row m of the table.
+        pull = blas.dtrmm(1.0, fit.whitener, fit.Q.T * fit.scales, lower=True, trans_a=True).T
+        moved = [self._warped(own, h) for h in STEP * np.eye(2)]
+        for j, kind in zip(*self.free, strict=True):
+            tables, used = list(fit.tables), indices[:, j] > 0
+            change = moved[kind][j].values(self.runs.points[:, j]) - tables[j]
+            tables[j] = change * np.sqrt(self.runs.weights) / STEP
+            slopes = term_table(tables, indices[used])
+            shift, along = fit.coef[used] @ slopes, slopes @ fit.alpha * fit.scales[used]
+            gradient.append(np.vdot(slopes, pull[used]) - shift @ fit.alpha)
+            variates.append(fit.whitener @ shift + along @ fit.Q[used])
+        return np.hstack(gradient), np.vstack(variates)
 
 # %% ../../nbs/chaos/polynomials.ipynb #f763deb1
 TunedSeries = tuple[SeriesObjective, Optimum[WarpedKriging]]
@@ -310,30 +270,22 @@ def polynomial_of(bases: Sequence[Basis], indices: IntArray, fit: SeriesKriging)
 def refit_on_many(tuned: TunedSeries, runs: Runs, t: Array) -> tuple[Polynomial, LeaveOneOut]:
     """Keep the warps learnt from some of the `runs`, and fit `t` on all, by normal equations."""
     (objective, found), n = tuned, len(t)
-    terms, warps = objective.terms, warps_of(found.state.bases)
-    whole, offset = (
-        terms.spread_out(found.theta[: len(terms.used)]),
-        -np.log(max(found.state.noise, 1e-12)),
-    )
-    for some in spread_rows(n), slice(None):
+    terms, offset = objective.terms, -np.log(max(found.state.noise, 1e-12))
+    whole = terms.spread_out(found.theta[: len(terms.used)])
+    for rows in spread_rows(n), np.arange(n):
         terms = likeliest_terms(terms.prior, whole, int(np.clip(n, 500, 1000)))
-        bases, start = (
-            warp_all(objective.bases, warps, terms.indices.max(axis=0)),
-            whole[terms.used],
-        )
-        sums = normal_equations(
-            bases, terms.indices, runs.points[some], t[some], runs.weights[some]
-        )
+        bases = rebuild_bases(found.state.bases, terms.indices.max(axis=0))
+        some, start = runs.take(rows), whole[terms.used]
+        sums = normal_equations(bases, terms.indices, some.points, t[rows], some.weights)
         model = terms.model._replace(offset=terms.model.offset + offset, centre=start)
-        refit = maximise_marginal_likelihood(centre(sums, len(t[some])), model, start, 0.3, 6)
+        refit = maximise_marginal_likelihood(centre(sums, len(rows)), model, start, 0.3, 6)
         whole, fit = terms.spread_out(refit.theta), refit.state
     root = np.sqrt(fit.noise) * fit.root
     result = Polynomial(bases, terms.indices, fit.coef, _thinned(root))
     noise = fit.noise / runs.weights
     leverage = np.minimum(fit_variance(result.series, root, runs.points) / noise, 1 - 1e-6)
-    return result, LeaveOneOut(
-        leave_one_out(t - result(runs.points), leverage), noise / (1 - leverage), noise
-    )
+    errors = leave_one_out(t - result(runs.points), leverage)
+    return result, LeaveOneOut(errors, noise / (1 - leverage), noise)
 
 # %% ../../nbs/chaos/polynomials.ipynb #4c05eaa0
 EXACT = 1e-22  # a mean square error in t that is round-off
@@ -367,14 +319,10 @@ def sparse_polynomial(
     if (n := len(t)) <= 4:
         return None
     counts = [min(b.size, len(np.unique(u))) for b, u in zip(bases, runs.points.T, strict=True)]
-    bases = warp_all(bases, warps_of(bases), np.minimum(counts, degree + 1) - 1)
+    bases = rebuild_bases(bases, np.minimum(counts, degree + 1) - 1)
+    levels, degrees = [basis.levels for basis in bases], [degree] * len(bases)
     try:
-        indices = build_indices(
-            [b.levels for b in bases],
-            "total",
-            degrees=[degree] * len(bases),
-            max_terms=_MOST_CANDIDATES,
-        )
+        indices = build_indices(levels, "total", degrees=degrees, max_terms=_MOST_CANDIDATES)
     except TooManyTermsError:
         return None
     table = design_matrix(bases, indices, runs.points).T

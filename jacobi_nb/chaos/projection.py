@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from ..bases import Basis
 from .choices import CHOICES
 from .decisions import wide_sample
 from .dependence import JointLaw
-from .polynomials import Polynomial, warp_all, warps_of
+from .polynomials import Polynomial, rebuild_bases, warps_of
 from .surrogates import Surrogate
 from ..core.arrays import Array, IntArray
 from ..inference.laws import LawPolynomials
@@ -39,9 +40,8 @@ class Projector:
             isinstance(b, LawPolynomials) and len(x) > 2 * b.size + 100
             for b, (x, _) in zip(bases, laws, strict=True)
         ]
-        _, self.points, self.weights = wide_sample(
-            JointLaw(laws, continuous, np.eye(len(laws))), _POINTS
-        )
+        law = JointLaw(laws, continuous, np.eye(len(laws)))
+        _, self.points, self.weights = wide_sample(law, _POINTS)
         self.bases, self._tables = bases, column_tables(bases, self.points)
 
     def table(self, indices: IntArray) -> Array:
@@ -50,28 +50,22 @@ class Projector:
         table *= np.sqrt(self.weights)
         return table
 
-    def solver(self, table: Array, gram: Array | None = None) -> Callable[[Array], Array]:
-        """A function from (points, r) values to their coefficients. `gram` is table @ table.T."""
-        gram = table @ table.T if gram is None else gram
-        factor = linalg.cho_factor(gram + 1e-13 * np.eye(len(table)), check_finite=False)
+    def solver(self, table: Array) -> Callable[[Array], Array]:
+        """A function from (points, r) values to their coefficients."""
+        factor = linalg.cho_factor(table @ table.T + 1e-13 * np.eye(len(table)), check_finite=False)
         roots = np.sqrt(self.weights)[:, None]
         return lambda values: linalg.cho_solve(factor, table @ (roots * values), check_finite=False)
 
 # %% ../../nbs/chaos/projection.ipynb #b6360e57
 def _children(indices: IntArray, sizes: Array, bases: Sequence[Basis], most: int) -> IntArray:
     """New terms, one or two degrees above the largest; those in influential columns first."""
-    d, influence = len(bases), sizes @ (indices > 0) + 1e-300
-    promise = (
-        sizes[:, None, None] * (influence / influence.max())[:, None] ** 0.5 * np.array([1, 0.1])
-    )
-    promise[
-        indices[:, :, None] + np.array([1, 2]) >= np.array([b.size for b in bases])[:, None]
-    ] = -1
+    influence, limits = sizes @ (indices > 0) + 1e-300, np.array([[b.size] for b in bases])
+    promise = sizes[:, None, None] * (influence / influence.max())[:, None] ** 0.5 * [1, 0.1]
+    promise[indices[:, :, None] + [1, 2] >= limits] = -1
     best = np.argsort(-promise, axis=None)[: 3 * most]
     parent, column, step = np.unravel_index(best[promise.flat[best] >= 0], promise.shape)
-    return new_terms(
-        indices, indices[parent] + np.eye(d, dtype=np.intp)[column] * (step + 1)[:, None]
-    )[:most]
+    children = indices[parent] + np.eye(len(bases), dtype=np.intp)[column] * (step + 1)[:, None]
+    return new_terms(indices, children)[:most]
 
 
 def grow_series(
@@ -85,9 +79,8 @@ def grow_series(
     centre = values[0] + projector.weights @ (values - values[0])
     values = values - centre
     sd = np.sqrt(projector.weights @ values**2) + 1e-300
-    gram = table @ table.T
     for count in *CHOICES.added_terms, 0:
-        coef = projector.solver(table, gram)(values)
+        coef = projector.solver(table)(values)
         left = roots * values - table.T @ coef
         misfit = np.sum(left**2, axis=0) / (1 - len(table) / _POINTS) ** 2
         if not count or (misfit <= allowed).all():
@@ -100,21 +93,18 @@ def grow_series(
         is_fair = np.abs(np.log(np.einsum("mi,mi->m", rows, rows) + 1e-300)) < 1
         gains = np.sum((rows @ (left / sd)) ** 2, axis=1)
         best = np.argsort(-gains * is_fair)[: min(count, is_fair.sum())]
-        rows, cross = rows[best], table @ rows[best].T
-        gram = np.block([[gram, cross], [cross.T, rows @ rows.T]])
-        indices, table = np.vstack([indices, candidates[best]]), np.vstack([table, rows])
+        indices, table = np.vstack([indices, candidates[best]]), np.vstack([table, rows[best]])
     coef[0] += centre
     return Expansion(projector.bases, indices, coef), misfit
 
 # %% ../../nbs/chaos/projection.ipynb #991602fc
 def _as_polynomial(surrogate: Surrogate) -> Polynomial | None:
     """The surrogate as a series for y itself, if it is one."""
-    [average, *others] = surrogate.components
+    average = surrogate.components[0]
     process, scale, widening = average.members[0]
-    is_plain = (
-        len(surrogate.centre) == len(average.members) == scale.power == 1 and average.unseen is None
-    )
-    if not (is_plain and isinstance(process, Polynomial)) or np.isfinite(surrogate.bounds).any():
+    is_plain = len(surrogate.centre) == len(average.members) == scale.power == 1
+    is_altered = average.unseen is not None or np.isfinite(surrogate.bounds).any()
+    if is_altered or not (is_plain and isinstance(process, Polynomial)):
         return None
     (mean,), (sd,) = scale.invert(np.zeros(1))
     coef = sd * process.coef + mean * (np.arange(len(process.coef)) == 0)
@@ -135,34 +125,24 @@ class ChaosSeries(NamedTuple):
 def project(surrogate: Surrogate, bases: Sequence[Basis], errors: Array) -> ChaosSeries:
     """Write a surrogate in `bases`, warped as its members are, to well within its `errors`."""
     if polynomial := _as_polynomial(surrogate):
-        return ChaosSeries(
-            polynomial.bases,
-            Expansion(polynomial.bases, polynomial.indices, polynomial.coef[:, None]),
-            np.zeros(1),
-        )
-    best = [
-        c.members[c.weights.argmax()].process
-        for c in surrogate.components[: CHOICES.separate_outputs]
-    ]
-    degrees = np.array([basis.size - 1 for basis in bases])
-    bases = warp_all(
-        bases, np.median([warps_of(process.bases) for process in best], axis=0), degrees
-    )
-    seeds = [
-        np.outer(np.flatnonzero(b.levels <= 2), np.arange(len(bases)) == j)
-        for j, b in enumerate(bases)
-    ]
-    seeds += [c.unseen.indices for c in surrogate.components[:1] if c.unseen is not None]
-    seeds += [
-        p.indices[np.argsort(-np.abs(p.coef))[: 40 // len(best)]]
-        for p in best
-        if isinstance(p, Polynomial)
-    ]
+        series = replace(polynomial.series, coef=polynomial.coef[:, None])
+        return ChaosSeries(polynomial.bases, series, np.zeros(1))
+    leading = surrogate.components[: CHOICES.separate_outputs]
+    best = [average.members[average.weights.argmax()].process for average in leading]
+    warps = np.median([warps_of(process.bases) for process in best], axis=0)
+    bases = rebuild_bases(bases, np.array([basis.size - 1 for basis in bases]), warps)
+    axes = zip(bases, np.eye(len(bases), dtype=np.intp), strict=True)
+    seeds = [np.outer(np.flatnonzero(basis.levels <= 2), axis) for basis, axis in axes]
+    if leading[0].unseen is not None:
+        seeds.append(leading[0].unseen.indices)
+    for process in best:
+        if isinstance(process, Polynomial):
+            seeds.append(process.indices[np.argsort(-np.abs(process.coef))[: 40 // len(best)]])
     constant, projector = np.zeros((1, len(bases)), np.intp), Projector(bases)
     start = np.vstack([constant, new_terms(constant, np.vstack(seeds))])
     series, misfit = grow_series(projector, surrogate(projector.points), start, 1e-3 * errors)
-    used = warp_all(bases, warps_of(bases), series.indices.max(axis=0))
-    return ChaosSeries(bases, Expansion(used, series.indices, series.coef), misfit)
+    used = rebuild_bases(bases, series.indices.max(axis=0))
+    return ChaosSeries(bases, replace(series, bases=used), misfit)
 
 
 def error_roots(surrogate: Surrogate, projection: ChaosSeries) -> Callable[[int], Array]:
@@ -173,9 +153,7 @@ def error_roots(surrogate: Surrogate, projection: ChaosSeries) -> Callable[[int]
     solve = projector.solver(projector.table(series.indices))
     draws = surrogate.draws(projector.points, _ERROR_DRAWS)
     # What the series misses also disturbs the coefficients that it has.
-    own = np.random.default_rng(0).standard_normal((len(series.coef), _ERROR_DRAWS)) / np.sqrt(
-        _POINTS
-    )
+    own = np.random.default_rng(0).normal(0, _POINTS**-0.5, (len(series.coef), _ERROR_DRAWS))
 
     @lru_cache(1)
     def root(k: int) -> Array:

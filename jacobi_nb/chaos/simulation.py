@@ -5,7 +5,7 @@
 # %% ../../nbs/chaos/simulation.ipynb #bfdcdae2
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,15 +69,10 @@ class RunLog:
         return np.asarray(rows)
 
 # %% ../../nbs/chaos/simulation.ipynb #9e700182
-def first_size(laws: Any, budget: int, has_threshold: bool) -> int:
+def first_size(laws: Collection[Any], budget: int, has_threshold: bool) -> int:
     """The number of runs in the first design. It has room for every label."""
-    each = (
-        list(laws.values() if isinstance(laws, Mapping) else laws)
-        if isinstance(laws, Sized)
-        else []
-    )
-    least = 6 + sum(len(law) if isinstance(law, Mapping) else 1 for law in each)
-    return min(budget, max(least, 0 if has_threshold else min(budget // 2, 10 * len(each))))
+    least = 6 + sum(len(law) if isinstance(law, Mapping) else 1 for law in laws)
+    return min(budget, max(least, 0 if has_threshold else min(budget // 2, 10 * len(laws))))
 
 
 def is_settled(history: Sequence[Mapping[str, float]]) -> bool:

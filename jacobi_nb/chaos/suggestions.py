@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri
 from .choices import CHOICES
 from .decisions import greedy_design, wide_sample
 from .surrogates import Surrogate
-from .tails import Knowledge, Scenarios, Target, chance, scenarios
+from .tails import Scenarios, Study, Target, chance, scenarios
 from ..core.arrays import Array, IntArray
 from ..core.sampling import spread_rows
 from ..core.weights import row_groups
@@ -38,25 +38,21 @@ def _error_covariance(
     """The covariance of the outputs' errors at the points, and their noise, in common units."""
     draws, units = surrogate.draws(points, 512), surrogate(points).std(axis=0) + 1e-100
     # Rolling the draws makes those of different outputs independent.
-    errors = np.sum(
-        [np.roll(draws(k), i, axis=1) / units[k] for i, k in enumerate(outputs)], axis=0
-    )
+    errors = np.sum([np.roll(draws(k), i, 1) / units[k] for i, k in enumerate(outputs)], axis=0)
     covariance = errors @ errors.T / 512 + 1e-24
-    return covariance, float(
-        np.sum((noise / units**2)[outputs]) + 1e-9 * covariance.diagonal().mean()
-    )
+    return covariance, np.sum((noise / units**2)[outputs]) + 1e-9 * covariance.diagonal().mean()
 
 
 def _refine(
-    known: Knowledge, points: Array, weights: Array, n: int, outputs: Sequence[int], noise: Array
+    study: Study, points: Array, weights: Array, n: int, outputs: Sequence[int], noise: Array
 ) -> Array:
     """Up to `n` of the `points`, which would most lower the weighted sum of squared errors."""
     if len(points) <= n or not n:
         return points[:n]
     some = np.asarray(outputs)[spread_rows(len(outputs), CHOICES.separate_outputs)]
-    covariance, total_noise = _error_covariance(known.surrogate, points, some, noise)
+    covariance, total_noise = _error_covariance(study.surrogate, points, some, noise)
     # The model of the errors is not to be trusted wholly, so a share of them is taken to be local.
-    places = known.law.normals(points) + points * ~np.array(known.law.continuous)
+    places = study.law.normals(points) + points * ~np.array(study.law.continuous)
     sd, distances = np.sqrt(covariance.diagonal()), cdist(places, places)
     local = np.exp(-4 * distances / np.median(distances[0]))
     covariance += CHOICES.local_error * np.outer(sd, sd) * local
@@ -78,17 +74,17 @@ def _explore(found: Scenarios, risks: Array, radius: float, n: int, d: int) -> A
     return np.asarray(candidates[chosen])
 
 
-def _far_runs(known: Knowledge, found: Scenarios, n: int, threshold: float, p: float) -> Array:
+def _far_runs(study: Study, found: Scenarios, n: int, threshold: float, p: float) -> Array:
     """Those of `n` points that go to explore, when the chance seems to be `p`."""
-    law, weights, sides = known.law, found.weights, found.smooth > threshold
+    law, weights, sides = study.law, found.weights, found.smooth > threshold
     errors = np.abs(weights @ sides - weights @ (found.values > threshold)) / p
     risks = weights @ (sides != (found.kinked > threshold)) / p
     by_error, by_kinks = np.quantile([errors, risks], 0.95, axis=1).clip(1e-9, 1)
     # The rounding is by a fixed sequence, so that batches of one share the work too.
-    count = int(n * by_kinks / (by_kinks + by_error) + 0.618 * len(known.runs) % 1)
+    count = int(n * by_kinks / (by_kinks + by_error) + 0.618 * len(study.runs) % 1)
     radius = np.sqrt(ndtri(max(p, 1e-7)) ** 2 + len(law.laws))
     far = _explore(found, np.log1p(risks), radius, min(count, 128, max(8, n // 3)), len(law.laws))
-    return _heaviest_new(law.points(law.correlate(far)), np.ones(len(far)), known.runs, n)[0]
+    return _heaviest_new(law.points(law.correlate(far)), np.ones(len(far)), study.runs, n)[0]
 
 # %% ../../nbs/chaos/suggestions.ipynb #1f7afc27
 def _near_weights(found: Scenarios, threshold: float) -> Array:
@@ -100,23 +96,22 @@ def _near_weights(found: Scenarios, threshold: float) -> Array:
 
 
 def next_runs(
-    known: Knowledge, n: int, outputs: Sequence[int], noise: Array, threshold: float | None
+    study: Study, n: int, outputs: Sequence[int], noise: Array, threshold: float | None
 ) -> tuple[Array, dict[str, float]]:
     """Up to `n` new points, and the chance of any threshold's rarer side, with its limits.
 
     `noise` is each output's variance.
     """
     if threshold is None:
-        _, points, weights = wide_sample(known.law, 2048, seed=4 + len(known.runs))
-        candidates = _heaviest_new(points, weights, known.runs, 2048)
-        return _refine(known, *candidates, n, outputs, noise), {}
-    found = next(scenarios(known, outputs, [Target(threshold)]))
+        _, points, weights = wide_sample(study.law, 2048, seed=4 + len(study.runs))
+        candidates = _heaviest_new(points, weights, study.runs, 2048)
+        return _refine(study, *candidates, n, outputs, noise), {}
+    found = next(scenarios(study, outputs, [Target(threshold)]))
     is_upper = found.weights @ (found.values > threshold) < 0.5
     limits = chance(found, *((threshold, np.inf) if is_upper else (-np.inf, threshold)), 0.95)
-    far = _far_runs(known, found, n, threshold, limits[0] + 1e-9)
-    points, done = found.points[:, : far.shape[1]], np.vstack([known.runs, far])
-    candidates = _heaviest_new(
-        points, _near_weights(found, threshold), done, min(384 + 4 * n, 2048)
-    )
-    near = _refine(known, *candidates, n - len(far), outputs, noise)
+    far = _far_runs(study, found, n, threshold, limits[0] + 1e-9)
+    points, done = found.points[:, : far.shape[1]], np.vstack([study.runs, far])
+    weights = _near_weights(found, threshold)
+    candidates = _heaviest_new(points, weights, done, min(384 + 4 * n, 2048))
+    near = _refine(study, *candidates, n - len(far), outputs, noise)
     return np.vstack([near, far]), dict(zip(["estimate", "low", "high"], limits, strict=True))

@@ -11,23 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bases import Basis
+from ..bases import Basis, extend
 from jacobi_nb.chaos.averaging import (
     ModelAverage,
+    ScaledProcess,
     allow_for_unseen_terms,
     fit_output,
-    tuning_runs,
-    varies,
 )
 from .choices import CHOICES, MANY_RUNS
-from .curves import impute, principal_components
 from .kernels import tune_kernel
-from .tuning import OutputScale, Runs, output_scale
+from .tuning import OutputScale, Runs, output_scale, varies
 from ..core.arrays import Array, Points
 from ..core.blocks import row_blocks
 
 # %% auto #0
-__all__ = ['Surrogate', 'SurrogateFit', 'fit_surrogate']
+__all__ = ['Surrogate', 'SurrogateFit', 'principal_components', 'impute', 'fit_surrogate']
 
 # %% ../../nbs/chaos/surrogates.ipynb #4767562b
 @dataclass(frozen=True, eq=False)
@@ -45,16 +43,26 @@ class Surrogate:
     shift: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
 
+    def extended(self, policy: str) -> Surrogate:
+        """The same surrogate, continued beyond the unit cube by an extrapolation `policy`."""
+
+        def member(m: ScaledProcess) -> ScaledProcess:
+            bases = [extend(basis, policy) for basis in m.process.bases]
+            return m._replace(process=replace(m.process, bases=bases))
+
+        parts = (replace(c, members=tuple(map(member, c.members))) for c in self.components)
+        return replace(self, components=tuple(parts))
+
     def _each(self, method: Callable[[ModelAverage, Array], Array], points: Points) -> Array:
+        """`method` of every component, along the last axis."""
         out = np.empty((len(points), len(self.components)))
         for rows in row_blocks(len(points), 512):
             out[rows] = np.transpose([method(c, points[rows]) for c in self.components])
         return out
 
     def _unclipped(self, points: Points) -> tuple[Array, Array]:
-        y, slope = self.scale.invert(
-            self.centre + self._each(ModelAverage.__call__, points) @ self.loadings
-        )
+        scores = self._each(ModelAverage.__call__, points)
+        y, slope = self.scale.invert(self.centre + scores @ self.loadings)
         return y - self.shift, slope
 
     def __call__(self, points: Points) -> Array:
@@ -92,31 +100,56 @@ class Surrogate:
 class SurrogateFit(NamedTuple):
     """A `surrogate`, with (n, outputs) leave-one-out `errors` and the noise's `share` of each.
 
-    `suspects` lists the (run, output) pairs that the other runs contradict.
+    `is_suspect` marks the values that the other runs contradict.
     """
 
     surrogate: Surrogate
     errors: Array
     share: Array
-    suspects: list[tuple[int, int]]
+    is_suspect: Array
 
 
 def _output_by_output(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> SurrogateFit:
-    errors, share = np.full_like(runs.y, np.nan), np.zeros_like(runs.y)
-    count, components, suspects = runs.y.shape[1], [], []
-    misfit = np.zeros(count)
+    errors, (share, is_suspect) = np.full_like(runs.y, np.nan), np.zeros((2, *runs.y.shape))
+    components, misfit = [], np.zeros(count := runs.y.shape[1])
     for k, y in enumerate(runs.y.T):
         known = np.flatnonzero(~np.isnan(y))
         own = runs._replace(y=y).take(known)
-        fit, odd = fit_output(bases, own)
+        fit, noisy, suspects = fit_output(bases, own)
         components.append(allow_for_unseen_terms(fit.average, bases, own.points, coarse))
-        errors[known, k], share[known, k] = fit.errors, fit.share * fit.noisy
+        errors[known, k], share[known, k] = fit.errors, fit.share * noisy
+        is_suspect[known[suspects], k] = True
         nugget, error = np.average(fit.errors**2 * [fit.share, np.ones(len(known))], 1, own.weights)
         # The members' widening has already allowed for a small nugget.
-        misfit[k] = nugget * (not fit.noisy and nugget > CHOICES.noise_share * error)
-        suspects += [(int(run), k) for run in known[odd]]
+        misfit[k] = nugget * (not noisy and nugget > CHOICES.noise_share * error)
     surrogate = Surrogate(tuple(components), np.eye(count), np.zeros(count), misfit)
-    return SurrogateFit(surrogate, errors, share, suspects)
+    return SurrogateFit(surrogate, errors, share, is_suspect)
+
+# %% ../../nbs/chaos/surrogates.ipynb #166ab715
+def principal_components(table: Array) -> tuple[Array, Array, Array]:
+    """The means of an (n, outputs) table, and scores and loadings whose product is the rest."""
+    centre = table[0] + (table - table[0]).mean(axis=0)
+    sd = (table - centre).std(axis=0)
+    # An output in small units must still count, but the flat start of a curve must not dominate.
+    units = np.minimum(10 * sd, sd.max()) + 1e-300
+    U, sizes, V = np.linalg.svd((table - centre) / units, full_matrices=False)
+    return centre, U * sizes, V * units
+
+# %% ../../nbs/chaos/surrogates.ipynb #59d3811f
+def impute(table: Array, errors_of: Callable[[Array], Array]) -> Array:
+    """Fill each NaN from the other runs, corrected by the run's errors in its known outputs."""
+    missing = np.isnan(table)
+    table = np.where(missing, np.nanmean(table, axis=0), table)
+    fullest = np.argsort(missing.sum(axis=1))[:100]
+    for _ in range(20 if missing.any() else 0):
+        errors = errors_of(table)
+        for i in np.flatnonzero(missing.any(axis=1)):
+            others, known = errors[fullest[fullest != i]], ~missing[i]
+            gram = others[:, known] @ others[:, known].T
+            gram.flat[:: len(gram) + 1] += 1e-6 * gram.trace() + 1e-300
+            expected = np.linalg.solve(gram, others[:, known] @ errors[i, known]) @ others
+            table[i, ~known] += (expected - errors[i])[~known]
+    return table
 
 # %% ../../nbs/chaos/surrogates.ipynb #6aa72c69
 def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Array]:
@@ -124,8 +157,8 @@ def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Arr
     filled = np.where(np.isnan(runs.y), np.nanmean(runs.y, axis=0), runs.y)
     first = runs._replace(y=principal_components(filled)[1][:, 0])
     if not varies(first.y) or all(b.size == 1 for b in bases):
-        return lambda table: table - table.mean(axis=0)
-    objective, found = tune_kernel(bases, tuning_runs(first), False)
+        return lambda table: np.asarray(table - table.mean(axis=0))
+    objective, found = tune_kernel(bases, first.for_tuning(), False)
     n, noise, operators = len(filled), objective.noise(found.theta) + 1e-6, []
     count = -(-n // MANY_RUNS)  # Many runs take turns in groups, which keeps the cost linear.
     for start in range(count):
@@ -134,7 +167,7 @@ def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Arr
         operators.append(fit.whitener.T @ fit.whitener / fit.precisions[:, None])
 
     def errors_of(table: Array) -> Array:
-        errors = table - table.mean(axis=0)
+        errors: Array = table - table.mean(axis=0)
         for start, operator in enumerate(operators):
             errors[start::count] = operator @ errors[start::count]
         return errors
@@ -145,67 +178,52 @@ def _error_operator(bases: Sequence[Basis], runs: Runs) -> Callable[[Array], Arr
 def _best_scale(bases: Sequence[Basis], runs: Runs) -> tuple[OutputScale, float, Array]:
     """The scale and shift on which the outputs are easiest to predict, and their table on it."""
     errors_of, known, tried = _error_operator(bases, runs), ~np.isnan(runs.y), []
-    shift = 1e-6 * float(np.nanmax(runs.y))
-    is_positive = np.nanmin(runs.y) > -shift / 2
-    for power in CHOICES.curve_powers if is_positive else [1]:
-        y = runs.y + shift * (power != 1)
+    small = 1e-6 * float(np.nanmax(runs.y))
+    for power in CHOICES.curve_powers if np.nanmin(runs.y) > -small / 2 else [1]:
+        y = runs.y + (shift := small * (power != 1))
         scale = output_scale(y[known], power)
         table = impute(scale(y), errors_of)
-        misses = (
-            np.where(known, y - scale.invert(table - errors_of(table))[0], 0) / shift
-            if is_positive
-            else y
-        )
+        misses = np.where(known, y - scale.invert(table - errors_of(table))[0], 0) / (small or 1)
         cost = np.log(np.mean(misses**2, axis=0) + 1e-12).sum()
-        tried.append((cost, power, (scale, shift * (power != 1), table)))
+        tried.append((cost, power, (scale, shift, table)))
     return min(tried)[2]
 
 
 def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) -> SurrogateFit:
     scale, shift, table = _best_scale(bases, runs)
-    centre, scores, loadings = principal_components(table)
+    (centre, scores, loadings), is_missing = principal_components(table), np.isnan(runs.y)
     # Imputed values are less sure, so their runs are allowed more noise.
-    weights = runs.weights / (1 + CHOICES.imputed_noise * np.isnan(runs.y).mean(axis=1) ** 2)
+    weights = runs.weights / (1 + CHOICES.imputed_noise * is_missing.mean(axis=1) ** 2)
     declared, runs = runs.noisy, runs._replace(weights=weights / weights.mean())
-    runs = runs._replace(noisy=True) if np.isnan(runs.y).any() and declared is False else runs
-    sizes, fits, error, suspects = np.mean(scores**2, axis=0), [], 0.0, set[int]()
+    runs = runs._replace(noisy=True) if is_missing.any() and declared is False else runs
+    sizes, found, squares = np.mean(scores**2, axis=0), [], []
     for k, column in enumerate(scores.T[: CHOICES.most_components]):
-        fit, odd = fit_output(bases, runs._replace(y=column))
-        suspects.update(odd.tolist())
-        fits.append(fit)
-        error += (latest := np.average(fits[-1].errors ** 2, weights=weights))
-        is_lost = (
-            k > 0
-            and latest + np.average(fits[-2].errors ** 2, weights=weights)
-            > 0.9 * sizes[k - 1 : k + 1].sum()
-        )
-        if is_lost or sizes[k + 1 :].sum() <= CHOICES.leftover * error + 1e-20 * sizes[0]:
+        found.append(fit_output(bases, runs._replace(y=column)))
+        squares.append(np.average(found[-1][0].errors ** 2, weights=weights))
+        is_lost = k > 0 and sum(squares[-2:]) > 0.9 * sizes[k - 1 : k + 1].sum()
+        if is_lost or sizes[k + 1 :].sum() <= CHOICES.leftover * sum(squares) + 1e-20 * sizes[0]:
             break
+    fits, noisy, suspects = zip(*found, strict=True)
     rest, loadings = scores[:, len(fits) :] @ loadings[len(fits) :], loadings[: len(fits)]
     components = tuple(allow_for_unseen_terms(f.average, bases, runs.points, coarse) for f in fits)
-    errors = np.transpose([fit.errors for fit in fits])
-    shares = np.transpose([fit.share for fit in fits])
-    nuggets = np.average(errors**2 * shares, axis=0, weights=weights)
+    nuggets = np.average([fit.errors**2 * fit.share for fit in fits], axis=1, weights=weights)
     # The last components always look like noise, so they are allowed no more than the first has.
-    noise = (
-        nuggets * declared if declared is not None else nuggets.clip(max=nuggets[0] * fits[0].noisy)
-    )
+    noise = nuggets.clip(max=nuggets[0] * noisy[0]) if declared is None else nuggets * declared
     leftover = np.mean(rest**2, axis=0) + (nuggets - noise) @ loadings**2
-    noise, errors = noise @ loadings**2, errors @ loadings + rest
-    share = np.broadcast_to(noise / (np.mean(errors**2, axis=0) + 1e-300), errors.shape).clip(0, 1)
-    errors = np.where(np.isnan(runs.y), np.nan, errors * scale.invert(table)[1])
-    worst = [(run, int(np.nanargmax(np.abs(errors[run])))) for run in sorted(suspects)]
+    errors = np.transpose([fit.errors for fit in fits]) @ loadings + rest
+    share = (noise @ loadings**2 / (np.mean(errors**2, axis=0) + 1e-300)).clip(0, 1)
+    errors = np.where(is_missing, np.nan, errors * scale.invert(table)[1])
+    is_suspect, odd = np.zeros_like(errors), np.concatenate(suspects)
+    is_suspect[odd, np.nanargmax(np.abs(errors[odd]), axis=1)] = True
     surrogate = Surrogate(components, loadings, centre, leftover, scale, shift)
-    return SurrogateFit(surrogate, errors, share, worst)
+    return SurrogateFit(surrogate, errors, np.broadcast_to(share, errors.shape), is_suspect)
 
 
 def fit_surrogate(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int] = ()) -> SurrogateFit:
     """Fit (n, outputs) values of y, NaN where missing: by components, if many are alike."""
-    outputs = runs.y.shape[1]
-    if outputs > CHOICES.separate_outputs and varies(
-        (some := np.nan_to_num(runs.y - np.nanmean(runs.y, axis=0))).ravel()
-    ):
-        sizes = np.mean(principal_components(some)[1] ** 2, axis=0)
+    outputs, centred = runs.y.shape[1], np.nan_to_num(runs.y - np.nanmean(runs.y, axis=0))
+    if outputs > CHOICES.separate_outputs and varies(centred.ravel()):
+        sizes = np.mean(principal_components(centred)[1] ** 2, axis=0)
         if sizes[: outputs // 2].sum() > 0.9 * sizes.sum():
             return _by_components(bases, runs, coarse)
     return _output_by_output(bases, runs, coarse)

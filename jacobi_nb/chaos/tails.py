@@ -5,28 +5,27 @@
 # %% ../../nbs/chaos/tails.ipynb #02ae03d8
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from .variances import BLOCKS, sampling_errors, student_factors
 from scipy.linalg import block_diag
-from scipy.special import chdtri, ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 from scipy.stats import norm
 
 from .choices import CHOICES
 from .decisions import failure_centres, wide_sample
 from .dependence import JointLaw, even_normals
-from .sampled_variances import BLOCKS
-from .study import sampling_errors
 from .surrogates import Surrogate
 from ..core.arrays import Array
 from ..inference.laws import discretise
 from ..inference.sensitivity import DRAWS, bracket
 
 # %% auto #0
-__all__ = ['Statistic', 'share_between', 'quantile_of_columns', 'Knowledge', 'Target', 'Scenarios', 'scenarios', 'chance',
+__all__ = ['Statistic', 'share_between', 'quantile_of_columns', 'Study', 'Target', 'Scenarios', 'scenarios', 'chance',
            'widen_to_count', 'probabilities', 'quantiles']
 
 # %% ../../nbs/chaos/tails.ipynb #af1f2ddd
@@ -51,7 +50,7 @@ _NOISE_SCORES = np.linspace(-6, 6, 25)
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
+class Study:
     """A `surrogate` fitted to `runs`, the `law` of its inputs, and the `dof` of its errors.
 
     `noise` has, for each noisy output, the quantiles of a run given (points, means, levels).
@@ -61,7 +60,7 @@ class Knowledge:
     runs: Array
     law: JointLaw
     dof: Array
-    noise: dict[int, Callable[[Array, Array, Array], Array]]
+    noise: Mapping[int, Callable[[Array, Array, Array], Array]]
 
     @cached_property
     def whole_law(self) -> JointLaw:
@@ -94,15 +93,15 @@ class Target(NamedTuple):
     level: float = np.nan
 
 
-def _centres(known: Knowledge, k: int, target: Target, doubt: float) -> Array:
-    law, d = known.whole_law, len(known.law.laws)
-    middle = np.median(known.results(law.points(even_normals(256, len(law.laws))), [k])[0])
+def _centres(study: Study, k: int, target: Target, doubt: float) -> Array:
+    law, d = study.whole_law, len(study.law.laws)
+    middle = np.median(study.results(law.points(even_normals(256, len(law.laws))), [k])[0])
     side = 1 if target.level > 0.5 or target.value > middle else -1
 
     def margin(points: Array, weights: Array) -> Array:
-        values, edge = known.results(points, [k])[0], target.value
+        values, edge = study.results(points, [k])[0], target.value
         edge = quantile_of_columns(target.level, values, weights)[0] if np.isnan(edge) else edge
-        sd = np.sqrt(known.surrogate.variance(points[:, :d])[:, k]) if doubt else 0.0
+        sd = np.sqrt(study.surrogate.variance(points[:, :d])[:, k]) if doubt else 0.0
         return np.asarray(side * (edge - values[:, 0]) - doubt * sd)
 
     return failure_centres(margin, law)
@@ -118,14 +117,14 @@ def _score_map(values: Array, weights: Array) -> tuple[Array, Array]:
     return np.r_[y[0] - far, y, y[-1] + far], np.r_[scores[0] - 1e3, scores, scores[-1] + 1e3]
 
 
-def _kinks(known: Knowledge) -> tuple[Array, Array, Array]:
+def _kinks(study: Study) -> tuple[Array, Array, Array]:
     """Random unit directions, how far the runs reach along each, and the slope beyond that."""
-    law, count, rng = known.law, DRAWS // 2, np.random.default_rng(len(known.runs))
-    directions = np.zeros((count, len(known.whole_law.laws)))
+    law, count, rng = study.law, DRAWS // 2, np.random.default_rng(len(study.runs))
+    directions = np.zeros((count, len(study.whole_law.laws)))
     inputs = directions[:, : len(law.laws)]
     inputs[:] = rng.standard_normal(inputs.shape) * law.continuous
     inputs /= np.linalg.norm(inputs, axis=1, keepdims=True) + 1e-300
-    reach = (law.normals(known.runs) @ inputs.T).max(axis=0)
+    reach = (law.normals(study.runs) @ inputs.T).max(axis=0)
     slopes = stdtrit(CHOICES.tail_dof, 0.5 + (np.arange(count) + 0.5) / DRAWS)
     return directions, reach, CHOICES.kink_slope * slopes
 
@@ -150,30 +149,28 @@ class Scenarios(NamedTuple):
 
 
 def scenarios(
-    known: Knowledge, outputs: Sequence[int], targets: Sequence[Target] = ()
+    study: Study, outputs: Sequence[int], targets: Sequence[Target] = ()
 ) -> Iterator[Scenarios]:
     """Those of each output. With `targets` there is one, and the samples crowd beyond them."""
-    law, d, bounds = known.whole_law, len(known.law.laws), known.surrogate.bounds
-    directions, reach, slopes = _kinks(known)
+    law, d, bounds = study.whole_law, len(study.law.laws), study.surrogate.bounds
+    directions, reach, slopes = _kinks(study)
     likely, doubtful = None, (reach + 1)[:, None] * directions
     if targets:
         likely, possible = (
-            np.vstack([_centres(known, outputs[0], target, doubt) for target in targets])
+            np.vstack([_centres(study, outputs[0], target, doubt) for target in targets])
             for doubt in (0, 3)
         )
         doubtful = np.vstack([doubtful, np.vstack([likely, likely, possible]).repeat(6, axis=0)])
     m, few = (2**15, 2**12) if len(outputs) == 1 else (2**13, 2**10)
     _, many, many_weights = wide_sample(law, m, likely, seed=3)
     normals, points, weights = wide_sample(law, few, doubtful, seed=5)
-    large, (values, noise) = known.results(many, outputs)[0], known.results(points, outputs)
-    errors = known.surrogate.draws(points[:, :d], DRAWS)
+    large, (values, noise) = study.results(many, outputs)[0], study.results(points, outputs)
+    errors = study.surrogate.draws(points[:, :d], DRAWS)
     hinges = (normals @ directions.T - reach).clip(0) * slopes
-    hinges, rng = np.hstack([hinges, -hinges]), np.random.default_rng(0)
-    levels, beyond = (rng.permutation(DRAWS) + 0.5) / DRAWS, np.nonzero(hinges)
-    noise_errors = rng.standard_normal(DRAWS) / np.sqrt(len(known.runs))
+    beyond = np.nonzero(hinges := np.hstack([hinges, -hinges]))
+    noise_errors = np.random.default_rng(1).standard_normal(DRAWS) / np.sqrt(len(study.runs))
     for column, k in enumerate(outputs):
-        # Student's law allows for the size of the error, which is known only roughly.
-        smooth = errors(k) * np.sqrt(known.dof[k] / chdtri(known.dof[k], levels))
+        smooth = errors(k) * student_factors(study.dof[k])
         smooth += values[:, [column]] + np.outer(noise[:, column], noise_errors)
         kinked, (y, scores) = smooth.copy(), _score_map(large[:, column], many_weights)
         own = np.interp(values[:, column], y, scores)[beyond[0]]
@@ -201,10 +198,8 @@ def _limits(found: Scenarios, statistic: Statistic, weights: Array, level: float
 def chance(found: Scenarios, low: float, high: float, level: float) -> Array:
     """(estimate, low, high) of the chance that the output lies between `low` and `high`."""
     statistic, (values, many) = partial(share_between, low, high), found.large
-    [estimate], inside = (
-        statistic(values[:, None], many),
-        (low < found.values) & (found.values < high),
-    )
+    [estimate] = statistic(values[:, None], many)
+    inside = (low < found.values) & (found.values < high)
     own, weights = found.weights @ inside, found.weights
     if inside.any() and not inside.all() and 0 < estimate < 1:  # The samples are made to agree.
         weights = weights * np.where(inside, estimate / own, (1 - estimate) / (weights @ ~inside))
@@ -218,23 +213,24 @@ def widen_to_count(rows: Array, n: int, level: float) -> Array:
     return np.column_stack([rows[:, 0], ends.clip(0, 1)])
 
 
-def probabilities(known: Knowledge, outputs: Sequence[int], ends: Array, level: float) -> Array:
-    """`chance` for each of the `outputs` and its row of `ends`. A few get a sample each."""
-    found = scenarios(known, outputs)
-    if len(set(outputs)) <= CHOICES.separate_outputs:
-        edges = [[Target(end) for end in pair if np.isfinite(end)] for pair in ends]
-        found = (next(scenarios(known, [k], e)) for k, e in zip(outputs, edges, strict=True))
-    return np.array([chance(one, *pair, level) for one, pair in zip(found, ends, strict=True)])
+def _each(study: Study, outputs: Sequence[int], targets: list[list[Target]]) -> Iterator[Scenarios]:
+    """Scenarios for each output. A few get a sample each, aimed at their own `targets`."""
+    if len(set(outputs)) > CHOICES.separate_outputs:
+        return scenarios(study, outputs)
+    return (next(scenarios(study, [k], own)) for k, own in zip(outputs, targets, strict=True))
 
 
-def quantiles(known: Knowledge, outputs: Sequence[int], levels: Array, level: float) -> Array:
+def probabilities(study: Study, outputs: Sequence[int], ends: Array, level: float) -> Array:
+    """`chance` for each of the `outputs` and its row of `ends`."""
+    found = _each(study, outputs, [[Target(y) for y in pair if np.isfinite(y)] for pair in ends])
+    return np.array([chance(one, a, b, level) for one, (a, b) in zip(found, ends, strict=True)])
+
+
+def quantiles(study: Study, outputs: Sequence[int], levels: Array, level: float) -> Array:
     """(outputs, levels, 3) estimates and limits of the quantiles at these `levels`."""
-    found = scenarios(known, outputs)
-    if len(outputs) <= CHOICES.separate_outputs:
-        far = [Target(level=q) for q in levels if abs(q - 0.5) > 0.47]
-        found = (next(scenarios(known, [k], far)) for k in outputs)
+    far = [Target(level=q) for q in levels if abs(q - 0.5) > 0.47]
     rows = [
         [_limits(one, partial(quantile_of_columns, q), one.weights, level) for q in levels]
-        for one in found
+        for one in _each(study, outputs, [far] * len(outputs))
     ]
-    return np.clip(rows, *known.surrogate.bounds)
+    return np.clip(rows, *study.surrogate.bounds)

@@ -15,13 +15,13 @@ from scipy.linalg import lapack
 
 from ..bayes.kriging import Kriging
 from ..bayes.marginal_likelihood import Optimum, minimise
-from .choices import CHOICES
+from .choices import CHOICES, FEW_RUNS, POWER_UNIT, STEP
 from ..core.arrays import Array, IntArray
+from ..core.sampling import spread_rows
 from ..inference.laws import box_cox
 
 # %% auto #0
-__all__ = ['WARP_UNIT', 'POWER_UNIT', 'STEP', 'OutputScale', 'output_scale', 'Runs', 'Objective', 'LeaveOneOut', 'plain_held_out',
-           'held_out']
+__all__ = ['OutputScale', 'output_scale', 'Runs', 'varies', 'Objective', 'LeaveOneOut', 'plain_held_out', 'held_out']
 
 # %% ../../nbs/chaos/objectives.ipynb #fef16975
 @dataclass(frozen=True)
@@ -85,10 +85,17 @@ class Runs(NamedTuple):
         """Some of the runs."""
         return Runs(self.points[rows], self.y[rows], self.weights[rows], self.noisy)
 
+    def for_tuning(self) -> Runs:
+        """The runs to tune on. With the least and the greatest y among them, y is sure to vary."""
+        rows = spread_rows(len(self.y), FEW_RUNS)
+        return self.take(np.union1d(rows, [self.y.argmin(), self.y.argmax()]))
 
-# Powers are stored in small units, so that a step of 1 is a fair one for every parameter.
-WARP_UNIT, POWER_UNIT = 0.1, 0.2
-STEP = 1e-6  # of a finite difference
+
+def varies(y: Array) -> bool:
+    """Whether the values differ by more than round-off."""
+    return bool(np.ptp(y) > 1e-15 * np.abs(y).max())
+
+
 _Fit = TypeVar("_Fit", bound=Kriging)
 
 
@@ -148,9 +155,8 @@ class Objective(ABC, Generic[_Fit]):
         """The fit at `theta`, and its cost."""
         (centre, spread), (t, log_jacobian) = self.hyperprior, self._transformed(theta[-2])
         fit = self.condition(theta[:-2], self.noise(theta), t)
-        return fit, fit.cost - log_jacobian + 2 * np.log1p(
-            ((theta - centre) / spread) ** 2 / 3
-        ).sum()
+        penalty = 2 * np.log1p(((theta - centre) / spread) ** 2 / 3).sum()
+        return fit, fit.cost - log_jacobian + penalty
 
     def linearise(self, theta: Array, fit: _Fit) -> tuple[Array, Array, Array]:
         """The gradient of the cost, the working variates, and the curvature of the hyperprior."""

@@ -7,86 +7,50 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 from sklearn.base import MultiOutputMixin
 
-from ..answers.model import Model
-from ..answers.predictions import confidence_limits
-from ..answers.quantiles import quantiles_at
+from ..answers.sobol import read_with_care
 from ..bases import Basis, check_extrapolation, extend
-from ..chaos.averaging import ScaledProcess, repeats_differ
+from ..chaos.averaging import repeats_differ
 from ..chaos.choices import CHOICES
 from ..chaos.decisions import wide_sample
 from ..chaos.dependence import JointLaw
-from ..chaos.projection import ChaosSeries, error_roots, project
+from ..chaos.projection import project
 from ..chaos.simulation import RunLog, first_size, run_study
-from ..chaos.study import Study, variance_forms
 from ..chaos.suggestions import next_runs
-from ..chaos.surrogates import Surrogate, SurrogateFit, fit_surrogate
-from ..chaos.tails import Knowledge, probabilities, quantiles, widen_to_count
+from ..chaos.surrogates import SurrogateFit, fit_surrogate
 from ..chaos.tuning import Runs
-from ..core.arrays import Array, IntArray, Points
+from ..core.arrays import Array
 from ..core.blocks import one_blas_thread
-from ..core.limits import check_count, check_fraction
+from ..core.limits import check_count
 from ..core.sampling import RowSample, sample_rows, spread_rows
-from jacobi_nb.estimators.design_checks import (
-    coarse_columns,
-    correlated_columns,
-    unexplored_columns,
-)
-from jacobi_nb.estimators.input_laws import (
-    check_size,
-    column_bases,
-    fill_gaps,
-    first_design,
-    joint_law,
-    law_domains,
-    read_correlation,
-)
-from .series import SeriesRegressor
+from . import design_checks, input_laws, surrogate_answers
+from .series import SeriesRegressor, method
+from .surrogate_answers import SurrogateModel, read_numbers
 from jacobi_nb.exceptions import (
     ExtrapolationWarning,
     JacobiWarning,
     RankWarning,
-    SensitivityWarning,
     SuspectRunWarning,
     warn,
 )
-from ..inference.intervals import Constant, Uncertainty
-from ..inference.noise import NoiseModel, fit_noise
-from ..inference.predictive import Normal, Predictive, Query, location_scale
-from ..inference.sensitivity import Forms, SobolTable, summarise
 from ..inputs.columns import learn_columns
 from ..inputs.labels import quote_some
 from ..inputs.validation import atomic, read_rows, read_training, store_target_names
-from jacobi_nb.reporting.diagnostics import (
-    dependence_words,
-    dependent_columns,
-    laws_outside,
-    poor_fit,
-)
-from ..reporting.outputs import choose_outputs, given_names, output_names
-from jacobi_nb.reporting.sobol_tables import (
-    laws_by_column,
-    moments_frame,
-    read_groups,
-    read_pairs,
-    sobol_frame,
-)
+from ..reporting.sobol_tables import laws_by_column, observed_law
 from ..reporting.summary import Facts
-from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['SurrogateModel', 'ChaosRegressor']
+__all__ = ['ChaosRegressor']
 
-# %% ../../nbs/estimators/chaos_regression.ipynb #4d24f549
-def _read_bounds(bounds: Any, y: Array | None = None) -> tuple[float, float]:
+# %% ../../nbs/estimators/chaos_regression.ipynb #e7d70ead
+def _read_bounds(bounds: Any) -> tuple[float, float]:
     try:
         low, high = (None, None) if bounds is None else bounds
         low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)
@@ -97,65 +61,19 @@ def _read_bounds(bounds: Any, y: Array | None = None) -> tuple[float, float]:
             f"bounds must be a pair (low, high) with low < high, and None for an open end; "
             f"got {bounds!r}."
         )
-    if y is None:
-        return low, high
-    least, most = np.nanmin(y), np.nanmax(y)
-    if max(low - least, most - high) > 1e-6 * (most - least):  # A solver may overshoot by rounding.
-        raise ValueError(f"y runs from {least:g} to {most:g}, outside its bounds {bounds!r}.")
     return low, high
 
 
-def _check_noise(noise: Any) -> None:
-    if not (isinstance(noise, bool | np.bool_) or (isinstance(noise, str) and noise == "auto")):
-        raise ValueError(f'noise must be "auto", True or False; got {noise!r}.')
-
-
 def _read_threshold(threshold: Any) -> float | None:
-    if threshold is not None and not np.isfinite(
-        threshold := _numbers("threshold", threshold, 1)[0]
-    ):
-        raise ValueError(f"threshold must be a finite number; got {threshold}.")
-    return None if threshold is None else float(threshold)
-
-
-def _numbers(name: str, value: Any, count: int | None = None) -> Array:
-    """A number or a list of them as an array; with a `count`, one for each of so many outputs."""
-    try:
-        numbers = np.atleast_1d(np.asarray(value, np.float64))
-    except (TypeError, ValueError):
-        numbers = np.array([np.nan])
-    if (
-        numbers.ndim > 1
-        or not numbers.size
-        or np.isnan(numbers).any()
-        or (count and len(numbers) not in (1, count))
-    ):
-        several = "a list of them" if count is None else "one for each output"
-        raise ValueError(f"{name} must be a number, or {several}; got {value!r}.")
-    return np.resize(numbers, count or len(numbers))
-
-
-def _read_ends(above: Any, below: Any, outputs: int) -> tuple[Array, pd.Index | None]:
-    """A row (above, below) for each chance; and its label, if one output has several."""
-    given = {k: v for k, v in {"above": above, "below": below}.items() if v is not None}
-    if not given:
-        raise ValueError("Give a threshold for y, as above= or below=.")
-    lists = {k: _numbers(k, v, outputs if outputs > 1 else None) for k, v in given.items()}
-    if len({len(each) for each in lists.values()} - {1}) > 1:
-        raise ValueError("above and below must be lists of the same length, or single numbers.")
-    ends = np.column_stack(
-        np.broadcast_arrays(lists.get("above", -np.inf), lists.get("below", np.inf))
-    )
-    if (ends[:, 0] > ends[:, 1]).any():
-        raise ValueError(
-            f"No y is above {above!r} and below {below!r}; ask for one tail at a time."
-        )
-    labels = pd.DataFrame(ends, columns=["above", "below"]).set_index(list(given)).index
-    return ends, labels if outputs == 1 < len(ends) else None
+    if threshold is None:
+        return None
+    if not np.isfinite(number := read_numbers("threshold", threshold, 1)[0]):
+        raise ValueError(f"threshold must be a finite number; got {number}.")
+    return float(number)
 
 
 def _fit_sample(
-    sample: RowSample, bases: Sequence[Basis], coarse: Sequence[int], noise: Any
+    sample: RowSample, bases: Sequence[Basis], coarse: Sequence[int], noisy: bool | None
 ) -> SurrogateFit:
     """`fit_surrogate` on the rows that count, in an order that leaves no trace of their own."""
     rows = np.lexsort([sample.points @ np.sqrt(2 + np.arange(len(bases))), sample.y[:, 0]])
@@ -163,87 +81,34 @@ def _fit_sample(
     if (is_empty := np.isnan(sample.y[rows]).all(axis=0)).any():
         raise ValueError(f"Output {is_empty.argmax()} of y is missing in every run.")
     weights = sample.weights[rows] / sample.weights[rows].mean()
-    runs = Runs(
-        sample.points[rows], sample.y[rows], weights, None if noise == "auto" else bool(noise)
-    )
-    if runs.noisy is False and repeats_differ(runs):
+    runs = Runs(sample.points[rows], sample.y[rows], weights, noisy)
+    if noisy is False and repeats_differ(runs):
         raise ValueError("noise=False, but runs with the same inputs have different outputs.")
     fit = fit_surrogate(bases, runs, coarse)
-    errors, share = np.full_like(sample.y, np.nan), np.zeros_like(sample.y)
-    errors[rows], share[rows] = fit.errors, fit.share
-    return SurrogateFit(fit.surrogate, errors, share, [(int(rows[i]), k) for i, k in fit.suspects])
+    errors, (share, is_suspect) = np.full_like(sample.y, np.nan), np.zeros((2, *sample.y.shape))
+    errors[rows], share[rows], is_suspect[rows] = fit[1:]
+    return SurrogateFit(fit.surrogate, errors, share, is_suspect)
 
 
-def _extended(surrogate: Surrogate, policy: str) -> Surrogate:
-    def member(m: ScaledProcess) -> ScaledProcess:
-        return m._replace(
-            process=replace(m.process, bases=[extend(b, policy) for b in m.process.bases])
-        )
+def _error_sizes(fit: SurrogateFit, sample: RowSample, law: JointLaw | None) -> Array:
+    """Rows of each output's variance, mean squared error, noise, and Student's degrees of freedom.
 
-    parts = (replace(c, members=tuple(map(member, c.members))) for c in surrogate.components)
-    return replace(surrogate, components=tuple(parts))
-
-
-def _limits_frame(rows: Any, index: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(rows, index, ["estimate", "low", "high"])
-
-
-_MOST_SUGGESTED = 1000
-
-# %% ../../nbs/estimators/chaos_regression.ipynb #e7d70ead
-@dataclass(eq=False, kw_only=True)
-class SurrogateModel(Model):
-    """A `Model` that predicts with a `surrogate`, of which its series is the `projection`."""
-
-    surrogate: Surrogate
-    projection: ChaosSeries
-    dof: Array
-
-    @cached_property
-    def roots(self) -> Callable[[int], Array]:
-        """For each output, a root of the covariance of the series' coefficients."""
-        return error_roots(self.surrogate, self.projection)
-
-    def values(self, points: Points) -> Array:
-        return self.per_output(self.surrogate(points))
-
-    def gradient(self, points: Points) -> Array:
-        return self.per_output(self.surrogate.gradient(points))
-
-    def variance(self, points: Points, outputs: Sequence[int]) -> Array:
-        return self.surrogate.variance(points)[:, outputs]
-
-
-def _noisy_run(model: Model, k: int, points: Points, means: Array, levels: Array) -> Array:
-    """Quantiles of output `k` in a new run, if its `means` were known exactly."""
-    return model.predictive(k).quantiles(Query(points, means, *np.zeros((2, len(means)))), levels)
-
-
-def _spread(model: SurrogateModel, points: Points, levels: Array, noisy: bool) -> Array:
-    """Quantiles of the simulator's value, or with `noisy` of a new run."""
-    values, variance = model.values_and_variance(points)
-    reach = np.sqrt(variance)[:, None] * stdtrit(model.dof, levels[:, None])
-    for k in model.outputs() if noisy else []:
-        noise = _noisy_run(model, k, points, values[:, k], np.append(levels, 0.5))
-        both = np.hypot(reach[..., k], noise[:, :-1] - noise[:, -1:])
-        reach[..., k] = noise[:, -1:] - values[:, [k]] + np.sign(levels - 0.5) * both
-    return model.per_output(np.clip(values[:, None] + reach, *model.surrogate.bounds))
-
-
-@confidence_limits.register(SurrogateModel)
-def _confidence_limits(
-    model: SurrogateModel, points: Points, level: float, simultaneous: bool = False
-) -> Array:
-    # Bonferroni's rule asks nothing of the correlations, of which a surrogate knows little.
-    tail = (1 - level) / 2 / (max(len(points), 1) if simultaneous else 1)
-    return _spread(model, points, np.array([tail, 1 - tail]), noisy=False)
-
-
-@quantiles_at.register(SurrogateModel)
-def _quantiles(model: SurrogateModel, points: Points, levels: Array) -> Array:
-    return _spread(model, points, levels, noisy=True)
+    Given the inputs' `law`, the error is the mean of leave-one-out's and the surrogate's own.
+    """
+    is_known = ~np.isnan(fit.errors)
+    shares = sample.weights[:, None] * is_known / (sample.weights @ is_known)
+    y, squares = np.where(is_known, sample.y, 0), shares * np.nan_to_num(fit.errors) ** 2
+    variance = np.sum(shares * (y - np.sum(shares * y, axis=0)) ** 2, axis=0) + 1e-300
+    error, noise = squares.sum(axis=0), np.sum(squares * fit.share, axis=0)
+    if law is not None:
+        _, points, weights = wide_sample(law, 256, seed=1)
+        error = (error + noise + weights @ fit.surrogate.variance(points)) / 2
+    misfit = (1 - noise / (error + 1e-300)).clip(0)
+    dof = 1 / (misfit / CHOICES.tail_dof + 1 / (3 + is_known.sum(axis=0)))
+    return np.array([variance, error, noise, dof])
 
 # %% ../../nbs/estimators/chaos_regression.ipynb #962b7f34
+@dataclass(eq=False, repr=False)
 class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     """A surrogate of a simulator from few runs, with nothing to tune, and a study of its output.
 
@@ -268,25 +133,24 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
     `suspect_runs_` holds the positions of any rows that contradict the rest. They are kept.
     """
 
-    _model: SurrogateModel
-    _keeps_rows = True
+    distributions: Any = None
+    _: KW_ONLY
+    correlation: Any = None
+    noise: bool | str = "auto"
+    bounds: tuple[float | None, float | None] | None = None
+    extrapolation: str = "linear"
+    weighting: str = "auto"
 
-    def __init__(
-        self,
-        distributions: Any = None,
-        *,
-        correlation: Any = None,
-        noise: bool | str = "auto",
-        bounds: tuple[float | None, float | None] | None = None,
-        extrapolation: str = "linear",
-        weighting: str = "auto",
-    ) -> None:
-        self.distributions = distributions
-        self.correlation = correlation
-        self.noise = noise
-        self.bounds = bounds
-        self.extrapolation = extrapolation
-        self.weighting = weighting
+    _model: SurrogateModel = field(init=False)
+    _keeps_rows = True
+    _uncertainty = staticmethod(surrogate_answers.uncertainty)
+    _predictive = staticmethod(surrogate_answers.predictive)
+
+    sobol_indices = method(surrogate_answers.sobol_indices)
+    mean_and_variance = method(surrogate_answers.mean_and_variance)
+    shapley_effects = method(surrogate_answers.shapley_effects)
+    probability = method(surrogate_answers.probability)
+    quantile = method(surrogate_answers.quantile)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a table of inputs `X`, and `y` of shape (n,) or (n, outputs).
@@ -296,89 +160,78 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         """
         return self._fit(X, y, sample_weight, self.noise)
 
+    def _check_options(self) -> None:
+        check_extrapolation(self.extrapolation)
+        _read_bounds(self.bounds)
+        if not isinstance(self.noise, bool | np.bool_ | str) or self.noise not in ("auto", 0, 1):
+            raise ValueError(f'noise must be "auto", True or False; got {self.noise!r}.')
+
     @atomic
     def _fit(self, X: Any, y: Any, sample_weight: Any, noise: bool | str) -> Self:
-        check_extrapolation(self.extrapolation)
-        _check_noise(noise)
+        self._check_options()
         store_target_names(self, y)
         table, y, weights = read_rows(X, y, sample_weight, "numbers", missing_outputs=True)
+        (low, high), least, most = _read_bounds(self.bounds), np.nanmin(y), np.nanmax(y)
+        if max(low - least, most - high) > 1e-6 * (most - least):  # Rounding may overshoot.
+            raise ValueError(f"y runs from {least:g} to {most:g}, outside its bounds {low, high}.")
         with warnings.catch_warnings(action="ignore", category=JacobiWarning):  # It is read twice.
             seen = learn_columns(table)[0]
-        check_size(seen)
-        given, bounds = laws_by_column(self.distributions, seen), _read_bounds(self.bounds, y)
-        correlation = read_correlation(self.correlation, seen)
-        points = read_training(self, table, target=None, domain=law_domains(given, seen)).points[:]
+        input_laws.check_size(seen)
+        given = laws_by_column(self.distributions, seen)
+        correlation = input_laws.read_correlation(self.correlation, seen)
+        domain, declared = input_laws.law_domains(given, seen), [law is not None for law in given]
+        points = read_training(self, table, target=None, domain=domain).points[:]
         sample = sample_rows(points, y, weights, rows=np.arange(len(y))).read_as(self.weighting)
-        self._declared = [law is not None for law in given]
-        self._law = law = joint_law(
-            given, self.columns_, sample.take(spread_rows(len(sample.y))), correlation
-        )
-        bases = column_bases(self.columns_, points, law, self._declared)
-        coarse = coarse_columns(sample.points, law)
+        self.sample_ = sample.take(kept := spread_rows(len(sample.y)))
+        observed = [observed_law(self.sample_, j) for j in range(len(given))]
+        law = JointLaw(observed, [False] * len(given), correlation)
+        law = input_laws.with_laws(law, given, self.columns_)
+        bases = input_laws.column_bases(self.columns_, points, law, declared)
+        coarse = design_checks.coarse_columns(sample.points, law)
         with one_blas_thread():
-            fit = _fit_sample(sample, bases, list(coarse), noise)
-            self._store(replace(fit.surrogate, bounds=bounds), fit, sample, bases)
-        self._unseen = [j for j, count in coarse.items() if count == 2]
-        self._warn_of_design(coarse)
-        kept = (
-            np.arange(len(y))
-            if sample_weight is None
-            else np.flatnonzero(np.asarray(sample_weight, float))
-        )
-        self.suspect_runs_ = self._name_suspects(fit, sample, np.column_stack([points, y]), kept)
+            fit = _fit_sample(sample, bases, list(coarse), None if noise == "auto" else bool(noise))
+            surrogate = replace(fit.surrogate, bounds=(low, high))
+            is_known = all(declared[j] for j, b in enumerate(bases) if b.size > 1 and b.has_edges)
+            variance, error, noisy, dof = _error_sizes(fit, sample, law if is_known else None)
+            projection = project(surrogate, bases, (error - noisy).clip(0) + 1e-22 * variance)
+        if (is_missing := np.isnan(self.sample_.y)).any():
+            self.sample_.y[is_missing] = surrogate(self.sample_.points)[is_missing]
+        series, one = projection.series, 0 if len(error) == 1 else slice(None)
+        self.error_ = (error / variance)[one]
+        self.series_error_ = (projection.misfit / variance)[one]
+        self.indices_, self.coef_ = series.indices, series.coef[:, one]
+        extended = [extend(basis, self.extrapolation) for basis in series.bases]
+        self.expansion_ = replace(series, bases=extended, coef=self.coef_)
         self._keep_model(
-            SurrogateModel, surrogate=self.surrogate_, projection=self._projection, dof=self._dof
+            SurrogateModel,
+            surrogate=surrogate.extended(self.extrapolation),
+            projection=projection,
+            dof=dof,
+            law=law,
+            declared=declared,
+            held_out=fit.errors[kept],
+            noise_share=fit.share[kept],
         )
+        self._warn_of_design(coarse)
+        self._name_suspects(fit, sample, np.column_stack([points, y]), sample_weight)
+        self._projection, self._law, self._declared, self._dof = projection, law, declared, dof
+        self._held_out, self._noise_share, self._unseen = fit.errors[kept], fit.share[kept], [0][:0]
         return self
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        for name in "law", "declared", "held_out", "noise_share":
+            if f"_{name}" in state:
+                setattr(self._model, name, state[f"_{name}"])
 
     @property
     def noise_(self) -> Any:
         """Whether each output was taken to be noisy."""
-        noisy = self._noise_share.any(axis=0)
+        noisy = np.isin(self._model.outputs(), self._model.noisy)
         return noisy if len(noisy) > 1 else bool(noisy[0])
 
-    def _store(
-        self, surrogate: Surrogate, fit: SurrogateFit, sample: RowSample, bases: Sequence[Basis]
-    ) -> None:
-        is_known = ~np.isnan(fit.errors)
-        shares = sample.weights[:, None] * is_known / (sample.weights @ is_known)
-        y, squares = np.where(is_known, sample.y, 0), shares * np.nan_to_num(fit.errors) ** 2
-        variance = np.sum(shares * (y - np.sum(shares * y, axis=0)) ** 2, axis=0) + 1e-300
-        error, noise = squares.sum(axis=0), np.sum(squares * fit.share, axis=0)
-        _, points, weights = wide_sample(self._law, 256, seed=1)
-        if all(
-            declared or b.size == 1 or not b.has_edges
-            for declared, b in zip(self._declared, bases, strict=True)
-        ):
-            error = (error + noise + weights @ surrogate.variance(points)) / 2
-        self._dof = 1 / (
-            (1 - noise / (error + 1e-300)).clip(0) / CHOICES.tail_dof
-            + 1 / (3 + is_known.sum(axis=0))
-        )
-        self._projection = projection = project(
-            surrogate, bases, (error - noise).clip(0) + 1e-22 * variance
-        )
-        one = 0 if len(error) == 1 else slice(None)
-        self.error_, self.series_error_ = (
-            (error / variance)[one],
-            (projection.misfit / variance)[one],
-        )
-        self.surrogate_, series = _extended(surrogate, self.extrapolation), projection.series
-        self.indices_, self.coef_ = series.indices, series.coef[:, one]
-        self.expansion_ = Expansion(
-            [extend(b, self.extrapolation) for b in series.bases], self.indices_, self.coef_
-        )
-        kept = spread_rows(len(y))
-        self.sample_, self._held_out, self._noise_share = (
-            sample.take(kept),
-            fit.errors[kept],
-            fit.share[kept],
-        )
-        if (is_missing := np.isnan(self.sample_.y)).any():
-            self.sample_.y[is_missing] = surrogate(self.sample_.points)[is_missing]
-
     def _warn_of_design(self, coarse: dict[int, int]) -> None:
-        columns, points = self.columns_, self.sample_.points
+        columns, points, law = self.columns_, self.sample_.points, self._model.law
         if coarse:
             warn(
                 f"The runs have only {max(coarse.values())} values or fewer of "
@@ -387,21 +240,22 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
                 "hypercube gives each run a value of its own.",
                 RankWarning,
             )
-        if message := unexplored_columns(columns, points, self._law, coarse):
+        if message := design_checks.unexplored_columns(columns, points, law, coarse):
             warn(message, ExtrapolationWarning)
-        if any(self._declared) and (message := correlated_columns(columns, points, self._law)):
-            warn(f"Read with care: {message}.", SensitivityWarning)
+        if any(self._model.declared):
+            read_with_care(design_checks.correlated_columns(columns, points, law))
 
     def _name_suspects(
-        self, fit: SurrogateFit, sample: RowSample, given: Array, kept: IntArray
-    ) -> IntArray:
-        """Warn of the suspect runs. `given` holds the points and y of the user's rows `kept`."""
-        names, d, rows, said = output_names(self), len(self.columns_), [], []
-        for i, k in fit.suspects:
+        self, fit: SurrogateFit, sample: RowSample, given: Array, weights: Any
+    ) -> None:
+        """Warn of the suspect runs. `given` holds the points and y of the rows that have weight."""
+        kept = np.flatnonzero(np.ones(len(given)) if weights is None else np.array(weights, float))
+        d, rows, said = len(self.columns_), [], []
+        for i, k in np.argwhere(fit.is_suspect):
             point, value = sample.points[i], sample.y[i, k]
             copies = kept[(given[:, :d] == point).all(axis=1) & (given[:, d + k] == value)]
             rows += list(copies)
-            said.append(f"run {copies[0]} has {names[k]} = {value:.6g}")
+            said.append(f"run {copies[0]} has {self._model.output_names[k]} = {value:.6g}")
         if said:
             warn(
                 f"Counting rows from 0, {'; '.join(said[:5])}, far from what the others suggest. "
@@ -409,240 +263,23 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
                 "remove the run and fit again. If it did not, add runs nearby.",
                 SuspectRunWarning,
             )
-        return np.unique(np.array(rows, np.intp))
-
-    def _uncertainty(self, model: Model, output: int) -> Uncertainty:
-        assert isinstance(model, SurrogateModel)
-        loo, sample = self._held_out[:, output], self.sample_
-        known = np.flatnonzero(~np.isnan(loo))
-        points, share = sample.points[known], np.maximum(self._noise_share[known, output], 1e-30)
-        drivers = np.column_stack([points, model.output_series(output)(points)])
-        is_label = [column.kind == "category" for column in self.columns_] + [False]
-        noise = fit_noise(drivers, loo[known] ** 2 * share, share, is_label)
-        root, squares = model.roots(output), model.output_series(output).coef ** 2
-        # A projection may have many well-known terms, but they all come from these runs.
-        known_shares = squares / (squares + np.sum(root**2, axis=1) + 1e-300)
-        return Uncertainty(
-            root=root,
-            residual_dof=self._dof[output],
-            term_dof=known_shares / max(1, known_shares.sum() / len(known)),
-            loo_residuals=loo,
-            noise=noise,
-            extra=(Constant(self._projection.misfit[output]),),
-        )
-
-    def _predictive(self, model: Model, output: int) -> Predictive:
-        noise, sample = model.error(output).noise, self.sample_
-        assert isinstance(noise, NoiseModel)
-        variance = noise.variance(sample.points, model.output_series(output)(sample.points))
-        share, loo = np.maximum(self._noise_share[:, output], 1e-30), self._held_out[:, output]
-        scores, runs = loo * np.sqrt(share / (variance + 1e-300)), np.count_nonzero(~np.isnan(loo))
-        return location_scale(Normal(noise), scores, sample.counts, runs, sample.y[:, output])
+        self.suspect_runs_ = np.unique(np.array(rows, np.intp))
 
     def _facts(self, outputs: list[int]) -> Facts:
         """An average of interpolants has no likelihood to report."""
         return Facts(deviance=np.nan, dispersion=np.nan, log_likelihood=np.nan)
 
-    def _law_of_study(
-        self, outputs: list[int], distributions: Any = None, doubts: Sequence[str] = ()
-    ) -> JointLaw:
-        """The declared laws, or those given. It warns of whatever is in doubt."""
-        columns, sample, law = self.columns_, self.sample_, self._law
-        given = laws_by_column(distributions, columns)
-        asked = [j for j, entry in enumerate(given) if entry is not None]
-        if asked:
-            other = joint_law(given, columns, sample, law.correlation)
-            chosen = [other if j in asked else law for j in range(len(columns))]
-            law = JointLaw(
-                [c.laws[j] for j, c in enumerate(chosen)],
-                [c.continuous[j] for j, c in enumerate(chosen)],
-                law.correlation,
-            )
-        dependent = (
-            dependent_columns(columns, sample)
-            if law.is_independent and not all(self._declared)
-            else []
-        )
-        poor = [
-            (k, text)
-            for k in outputs[: CHOICES.separate_outputs]
-            if (text := poor_fit(self._model.output_rows(k), 0, self._held_out[:, k]))
-        ]
-        doubts = [
-            *doubts,
-            (dependence_words([columns.names[j] for j in dependent]) if dependent else "")
-            or correlated_columns(columns, sample.points, law)
-            or "",
-            laws_outside([columns[j] for j in asked], [law.laws[j] for j in asked]) or "",
-            *(
-                f"for {output_names(self)[k]}, " * (self.coef_.ndim > 1) + text
-                for k, text in poor[:3]
-            ),
-        ]
-        if any(doubts):
-            warn(f"Read with care: {'; '.join(filter(None, doubts))}.", SensitivityWarning)
-        return law
-
-    def _knowledge(self, law: JointLaw) -> Knowledge:
-        noise = {
-            k: partial(_noisy_run, self._model, k) for k in np.flatnonzero(self.noise_).tolist()
-        }
-        return Knowledge(self.surrogate_, self.sample_.points, law, self._dof, noise)
-
-    def _law_of_tails(self, outputs: list[int]) -> JointLaw:
-        each = zip(self.columns_.names, self._declared, strict=True)
-        guessed = [name for name, declared in each if not declared]
-        doubt = (
-            f"no law was declared for {quote_some(guessed, 8)}, so only the values in the runs are "
-            "taken to occur, and the tails are missing"
-        )
-        exact = [k for k in outputs if not self._noise_share[:, k].any()]  # Noise is no poor fit.
-        return self._law_of_study(exact, None, [doubt] if guessed else [])
-
-    def _summaries(
-        self,
-        distributions: Any,
-        groups: Any,
-        level: float,
-        outputs: list[int],
-        aggregate: bool = False,
-        doubts: Sequence[str] = (),
-        mixing: Array | None = None,
-    ) -> list[tuple[Array, Array, Array]]:
-        level, is_own = (
-            check_fraction("level", level),
-            distributions is None and all(self._declared),
-        )
-        with one_blas_thread():
-            law = self._law_of_study(outputs, distributions, doubts)
-            series = replace(self.expansion_, coef=self._projection.series.coef)
-            study = Study(self.surrogate_, series, self._model.roots, self._dof, law)
-            forms = variance_forms(study, groups, outputs, CHOICES.negligible if is_own else 1e-12)
-        if aggregate:
-            forms = [Forms(*(np.sum(part, axis=0) for part in zip(*forms, strict=True)))]
-        return [summarise(each.mixed(mixing), level) for each in forms]
-
-    def _shares(self, *arguments: Any, **options: Any) -> list[Array]:
-        found = [shares for *_, shares in self._summaries(*arguments, **options)]
-        if np.isnan(found).all():
-            warn(
-                "Read with care: the fit is constant, so the indices are undefined.",
-                SensitivityWarning,
-            )
-        return found
-
-    def sobol_indices(
-        self,
-        distributions: Any = None,
-        *,
-        groups: Any = None,
-        pairs: bool = False,
-        level: float = 0.95,
-        output: int | str | None = None,
-        aggregate: bool = False,
-    ) -> pd.DataFrame:
-        """Each input's share of the variance of y: alone (`first`), and in all (`total`).
-
-        - `distributions`: laws to use in place of the declared ones, given in the same way.
-        - `groups`: a list of lists of columns, or a dict of them, for a row per group.
-        - `pairs`: add a row "a × b" for each two inputs or groups. Its `first` is the share of
-          their interaction alone, and its `total` that of all the terms that involve both.
-        - `level`: the coverage of `first_low`, `first_high`, `total_low` and `total_high`, which
-          allow for the surrogate's error and for any sampling.
-        - `aggregate`: one table for all the outputs, each weighted by its variance.
-        """
-        outputs, named = choose_outputs(self, output), read_groups(groups, self.columns_)
-        doubts = (
-            []
-            if self._law.is_independent
-            else ["with correlated inputs these indices overlap; shapley_effects add up to 1"]
-        )
-        if pairs and doubts:
-            raise ValueError("pairs=True needs independent inputs; use shapley_effects instead.")
-        labels, groups, mixing = read_pairs(named, pairs)
-        found = self._shares(distributions, groups, level, outputs, aggregate, doubts, mixing)
-        tables = [SobolTable(np.empty(0), np.empty(0), *np.split(shares, 2)) for shares in found]
-        is_open = [bool(set(group) & set(self._unseen)) for group in groups]
-        for table in tables:  # Two values of an input put no limit on its curvature.
-            table.first[is_open, 2] = table.total[is_open, 2] = 1.0
-        return self._model.stack([sobol_frame(table, labels) for table in tables])
-
-    def mean_and_variance(self, distributions: Any = None, *, level: float = 0.95) -> pd.DataFrame:
-        """The `mean` and `variance` of y without its noise, and their limits; a row per output."""
-        outputs, none = choose_outputs(self), np.empty(0)
-        found = self._summaries(distributions, [], level, outputs)
-        low, high = self.surrogate_.bounds
-        tables = [
-            SobolTable(mean.clip(low, high), variance.clip(max=(high - low) ** 2 / 4), none, none)
-            for mean, variance, _ in found
-        ]
-        return moments_frame(tables).set_axis(self._output_index(outputs))
-
-    def _output_index(self, outputs: list[int]) -> pd.Index:
-        names = given_names(self, len(self._dof)) if self.coef_.ndim > 1 else []
-        return pd.Index([names[k] for k in outputs] if names else outputs, name="output")
-
-    def shapley_effects(
-        self, *, level: float = 0.95, output: int | str | None = None, aggregate: bool = False
-    ) -> pd.DataFrame:
-        """Each input's fair share of the variance of y, as `estimate`, `low` and `high`.
-
-        The shares add up to 1, also for correlated inputs. The options are `sobol_indices`'.
-        """
-        outputs, index = choose_outputs(self, output), pd.Index(self.columns_.names, name="column")
-        return self._model.stack(
-            [
-                _limits_frame(shares, index)
-                for shares in self._shares(None, None, level, outputs, aggregate)
-            ]
-        )
-
-    def probability(
-        self,
-        above: Any = None,
-        below: Any = None,
-        *,
-        level: float = 0.95,
-        output: int | str | None = None,
-    ) -> pd.DataFrame:
-        """The chance that y is `above` one value, `below` another, or between the two.
-
-        Each output has a row, with `estimate`, `low` and `high`. A list gives one threshold for
-        each of several outputs, or several for one output, with a row for each. The limits allow
-        for the surrogate's error, for a change of regime beyond the runs, and for sampling.
-        """
-        outputs, level = choose_outputs(self, output), check_fraction("level", level)
-        ends, asked = _read_ends(above, below, len(outputs))
-        with one_blas_thread():
-            known = self._knowledge(self._law_of_tails(outputs))
-            rows = probabilities(known, np.resize(outputs, len(ends)).tolist(), ends, level)
-        if not all(self._declared):  # The laws themselves are then only a sample.
-            rows = widen_to_count(rows, len(known.runs), level)
-        return _limits_frame(rows, self._output_index(outputs) if asked is None else asked)
-
-    def quantile(
-        self, q: Any, *, level: float = 0.95, output: int | str | None = None
-    ) -> pd.DataFrame:
-        """The value that y stays below with chance `q`: `estimate`, `low`, `high` for each `q`."""
-        outputs, level = choose_outputs(self, output), check_fraction("level", level)
-        levels = np.array([check_fraction("q", float(each)) for each in _numbers("q", q)])
-        with one_blas_thread():
-            found = quantiles(self._knowledge(self._law_of_tails(outputs)), outputs, levels, level)
-        return self._model.stack(
-            [_limits_frame(rows, pd.Index(levels, name="q")) for rows in found]
-        )
-
     def _plan(
         self, threshold: float | None, output: int | str | None, n: int
     ) -> tuple[Any, dict[str, float]]:
         """A table of up to `n` new runs, and the row of `history_` for this fit."""
-        outputs = choose_outputs(self, output)
+        model, outputs = self._model, self._model.outputs(output)
         if threshold is not None and len(outputs) > 1:
             raise ValueError("y has several outputs; say with output= which the threshold is for.")
-        known = self._knowledge(fill_gaps(self._law, self._declared, self._projection.bases))
-        noise = np.nanmean(self._held_out**2 * self._noise_share, axis=0)
+        law = input_laws.fill_gaps(model.law, model.declared, model.projection.bases)
+        noise = np.nanmean(model.held_out**2 * model.noise_share, axis=0)
         with one_blas_thread():
-            points, row = next_runs(known, n, outputs, noise, threshold)
+            points, row = next_runs(model.study(law), n, outputs, noise, threshold)
         error = float(np.atleast_1d(self.error_)[outputs].max())
         return self.columns_.from_unit(points), {"error": error, **row}
 
@@ -660,10 +297,10 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         Before a fit they are a Latin hypercube drawn with `random_state`, and a `threshold`
         stretches it into the tails.
         """
-        n, threshold = check_count("n", n, 1, _MOST_SUGGESTED), _read_threshold(threshold)
+        n, threshold = check_count("n", n, 1, 1000), _read_threshold(threshold)
         if not hasattr(self, "columns_"):
-            rng = np.random.default_rng(random_state)
-            return first_design(self.distributions, self.correlation, n, threshold is not None, rng)
+            laws, is_rare = input_laws.every_law(self.distributions), threshold is not None
+            return input_laws.first_design(laws, self.correlation, n, is_rare, random_state)
         if len(table := self._plan(threshold, output, n)[0]) < n:
             raise ValueError(f"The inputs take few values: only {len(table)} new runs were found.")
         return table
@@ -690,12 +327,10 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         `start=(model.X_train_, model.y_train_)` resumes. `history_` has a row for each fit.
         """
         budget, threshold = check_count("budget", budget, 2), _read_threshold(threshold)
-        _check_noise(self.noise)  # Runs are dear, so the options are checked before any is made.
-        check_extrapolation(self.extrapolation)
-        _read_bounds(self.bounds)
-        rng, is_rare = np.random.default_rng(random_state), threshold is not None
-        size = first_size(self.distributions, budget, is_rare)
-        first = first_design(self.distributions, self.correlation, size, is_rare, rng)
+        self._check_options()  # Runs are dear, so this comes before any is made.
+        laws, is_rare = input_laws.every_law(self.distributions), threshold is not None
+        size = first_size(laws.values(), budget, is_rare)
+        first = input_laws.first_design(laws, self.correlation, size, is_rare, random_state)
 
         def fit(X: Any, y: Any, noise: bool | str) -> bool:
             with warnings.catch_warnings(action="ignore", category=JacobiWarning):
@@ -706,9 +341,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             run_study(log, first[len(log) :], budget, self.noise, fit, plan, progress)
         finally:
             if len(log):
-                (self.X_train_, self.y_train_), self.history_ = (
-                    log.tables(),
-                    pd.DataFrame(log.history),
-                )
+                self.X_train_, self.y_train_ = log.tables()
+                self.history_ = pd.DataFrame(log.history)
         self.suspect_runs_ = log.name_suspects(self.suspect_runs_)
         return self

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy import stats
 
 from ..bases import Basis, Jacobi
@@ -20,7 +21,6 @@ from ..chaos.decisions import widening
 from ..chaos.dependence import JointLaw
 from ..core.arrays import Array
 from ..core.limits import MAX_CHAOS_COLUMNS, MAX_LEVELS, check_table_size
-from ..core.sampling import RowSample
 from ..exceptions import JacobiWarning
 from ..inference.laws import LawContrasts, discretise, law_polynomials
 from ..inference.sensitivity import Law
@@ -28,16 +28,11 @@ from ..inputs.column_options import is_sequence
 from ..inputs.columns import Column, Columns, learn_columns
 from ..inputs.labels import quote_some
 from ..inputs.scaling import on_grid
-from jacobi_nb.reporting.sobol_tables import (
-    is_discrete,
-    law_nodes,
-    observed_law,
-    read_law,
-    unit_law,
-)
+from ..reporting.sobol_tables import is_discrete, law_nodes, read_law, unit_law
 
 # %% auto #0
-__all__ = ['check_size', 'law_domains', 'read_correlation', 'joint_law', 'first_design', 'guess_law', 'column_bases', 'fill_gaps']
+__all__ = ['check_size', 'law_domains', 'read_correlation', 'with_laws', 'every_law', 'first_design', 'guess_law', 'column_bases',
+           'fill_gaps']
 
 # %% ../../nbs/estimators/input_laws.ipynb #f1a7b800
 def _reduce_law(law: Any) -> tuple[Any, ...]:
@@ -65,24 +60,21 @@ def law_domains(given: Sequence[Any], columns: Columns) -> dict[int, tuple[float
         nodes, weights = read_law(law, column)
         if column.kind != "number":
             continue
+        name = f"Column {column.name!r}"
         if is_discrete(law):
-            if not pd.api.types.is_numeric_dtype(nodes):
-                raise ValueError(
-                    f"Column {column.name!r} holds numbers, but its law has other values."
-                )
+            if not is_numeric_dtype(nodes):
+                raise ValueError(f"{name} holds numbers, but its law has other values.")
             low, high = float(nodes.min()), float(nodes.max())
         else:
             ends = np.array(law.support(), np.float64)
             low, high = np.where(np.isfinite(ends), ends, nodes[[0, -1]])
-            slack = 1e-3 * np.ptp(
-                np.interp([0.25, 0.75], np.cumsum(weights), nodes)
-            )  # for rounding
+            slack = 1e-3 * np.ptp(np.interp([0.25, 0.75], np.cumsum(weights), nodes))  # rounding
             if column.low < low - slack or column.high > high + slack:
                 raise ValueError(
-                    f"Column {column.name!r} runs from {column.low:g} to {column.high:g}, but its "
-                    f"law gives no weight outside [{low:g}, {high:g}]. Declare the law that the "
-                    "runs were drawn from (stats.uniform takes a start and a width); "
-                    "sobol_indices accepts a narrower one."
+                    f"{name} runs from {column.low:g} to {column.high:g}, but its law gives no "
+                    f"weight outside [{low:g}, {high:g}]. Declare the law that the runs were drawn "
+                    "from (stats.uniform takes a start and a width); sobol_indices accepts a "
+                    "narrower one."
                 )
         if min(low, column.low) < max(high, column.high):
             domains[j] = min(low, column.low), max(high, column.high)
@@ -109,17 +101,12 @@ def read_correlation(correlation: Any, columns: Columns) -> Array:
             f"correlation must be a {d} by {d} matrix, as X has {d} columns, or a "
             f"DataFrame with some of their names; got shape {given.shape}."
         )
-    for is_right, wanted in [
-        (np.isfinite(given).all(), "hold finite numbers"),
-        (np.allclose(given, given.T, 0, 1e-8), "be symmetric"),
-        (
-            np.allclose(given.diagonal(), 1, 0, 1e-8),
-            "have ones on its diagonal, unlike a covariance",
-        ),
-        (np.abs(given).max() < 1 + 1e-8, "lie between -1 and 1 to be positive definite"),
-    ]:
-        if not is_right:
-            raise ValueError(f"correlation must {wanted}.")
+    if not np.isfinite(given).all() or not np.allclose(given, given.T, 0, 1e-8):
+        raise ValueError("correlation must hold finite numbers, and be symmetric.")
+    if not np.allclose(given.diagonal(), 1, 0, 1e-8):
+        raise ValueError("correlation must have ones on its diagonal, unlike a covariance.")
+    if np.abs(given).max() > 1 + 1e-8:
+        raise ValueError("correlation must lie between -1 and 1 to be positive definite.")
     if (least := np.linalg.eigvalsh(given)[0]) < 1e-10:
         raise ValueError(
             f"correlation is not positive definite: its least eigenvalue is {least:.3g}. Its "
@@ -128,37 +115,29 @@ def read_correlation(correlation: Any, columns: Columns) -> Array:
     matrix = np.eye(d)
     matrix[np.ix_(places, places)] = (given + given.T) / 2
     np.fill_diagonal(matrix, 1)
-    if labels := [
-        c.name
-        for c, row in zip(columns, matrix, strict=True)
-        if c.kind == "category" and np.count_nonzero(row) > 1
-    ]:
+    linked = np.flatnonzero(np.count_nonzero(matrix, axis=1) > 1).tolist()
+    if labels := [columns[j].name for j in linked if columns[j].kind == "category"]:
         raise ValueError(f"Labels have no order, so {quote_some(labels)} can have no correlation.")
     return matrix
 
 
-def joint_law(
-    given: Sequence[Any], columns: Columns, sample: RowSample, correlation: Array
-) -> JointLaw:
-    """The `given` laws on the scale of the points; where there is none, the column's own values."""
-    laws, continuous = [], [law is not None and not is_discrete(law) for law in given]
+def with_laws(joint: JointLaw, given: Sequence[Any], columns: Columns) -> JointLaw:
+    """The `joint` law, with each of the `given` laws in the place of its column's."""
+    laws, continuous = list(joint.laws), list(joint.continuous)
     for j, law in enumerate(given):
-        nodes, weights = (
-            observed_law(sample, j)
-            if law is None
-            else unit_law(law, columns[j], 32 + 29 * (len(given) < 3))
-        )
+        if law is None:
+            continue
+        nodes, weights = unit_law(law, columns[j], 32 + 29 * (len(given) < 3))
+        continuous[j] = not is_discrete(law)
         if not continuous[j]:
             nodes, position = np.unique(nodes[weights > 0], return_inverse=True)
             weights = np.bincount(position, weights[weights > 0]) / weights.sum()
-        laws.append((nodes, weights))
-    return JointLaw(laws, continuous, correlation)
+        laws[j] = nodes, weights
+    return JointLaw(laws, continuous, joint.correlation)
 
 # %% ../../nbs/estimators/input_laws.ipynb #07a351b5
-def first_design(
-    distributions: Any, correlation: Any, n: int, wide: bool, rng: np.random.Generator
-) -> Any:
-    """A table of `n` runs: a DataFrame, or an array if the inputs are unnamed numbers."""
+def every_law(distributions: Any) -> dict[Any, Any]:
+    """The law of every input, by its name or its position."""
     is_list = is_sequence(distributions) and not isinstance(distributions, Mapping)
     laws = dict(enumerate(distributions)) if is_list else distributions
     if not isinstance(laws, Mapping) or not laws or any(law is None for law in laws.values()):
@@ -166,29 +145,26 @@ def first_design(
             "Before there are runs, distributions must be a list or a dict with a law for each "
             f"input; got {distributions!r}."
         )
-    is_named, d = set(laws) != set(range(len(laws))), len(laws)
-    found = {key: law_nodes(laws[key], key) for key in (laws if is_named else range(d))}
+    return dict(sorted(laws.items()) if set(laws) == set(range(len(laws))) else laws)
+
+
+def first_design(laws: dict[Any, Any], correlation: Any, n: int, wide: bool, seed: Any) -> Any:
+    """A table of `n` runs: a DataFrame, or an array if the inputs are unnamed numbers."""
+    found, d = {key: law_nodes(law, key) for key, law in laws.items()}, len(laws)
     ends = pd.DataFrame({key: np.asarray(x)[[0, -1]] for key, (x, _) in found.items()})
     with warnings.catch_warnings(action="ignore", category=JacobiWarning):
         matrix = read_correlation(correlation, learn_columns(ends)[0])
-    numbered = [(np.arange(len(x)), weights) for x, weights in found.values()]
-    continuous = [not is_discrete(laws[key]) for key in found]
-    levels = stats.qmc.LatinHypercube(d, seed=rng).random(n)
-    law, table = JointLaw(numbered, continuous, matrix), {}
+    numbered = [(np.arange(float(len(x))), weights) for x, weights in found.values()]
+    law = JointLaw(numbered, [not is_discrete(each) for each in laws.values()], matrix)
+    levels = stats.qmc.LatinHypercube(d, seed=np.random.default_rng(seed)).random(n)
     places = law.points(law.correlate(stats.norm.ppf(levels) * (widening(d) if wide else 1)))
+    table = pd.DataFrame()
     for j, (key, (x, _)) in enumerate(found.items()):
-        if isinstance(laws[key], Mapping):
-            places[:, j] = np.floor(levels[:, j] * n) % len(x)
-        at = places[:, j]
-        table[key] = (
-            np.interp(at, numbered[j][0], x) if continuous[j] else np.asarray(x)[at.astype(int)]
-        )
-    frame = pd.DataFrame(table)
-    return (
-        frame
-        if is_named or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
-        else frame.to_numpy(float)
-    )
+        at = np.floor(levels[:, j] * n) % len(x) if isinstance(laws[key], Mapping) else places[:, j]
+        x = np.asarray(x)
+        table[key] = np.interp(at, numbered[j][0], x) if law.continuous[j] else x[at.astype(int)]
+    is_plain = list(laws) == list(range(d)) and all(map(is_numeric_dtype, table.dtypes))
+    return table.to_numpy(float) if is_plain else table
 
 # %% ../../nbs/estimators/input_laws.ipynb #57612af7
 def guess_law(u: Array) -> Law:

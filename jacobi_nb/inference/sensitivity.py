@@ -15,7 +15,7 @@ from ..core.arrays import Array, IntArray
 from ..linalg.lower_sets import LowerSet, close_downward, new_terms
 
 # %% auto #0
-__all__ = ['Law', 'select_terms', 'gram_root', 'Orthonormaliser', 'DRAWS', 'Forms', 'forms_by_rewriting', 'sobol_forms', 'standard_draws', 'bracket', 'summarise', 'SobolTable', 'sobol_table']
+__all__ = ['Law', 'select_terms', 'gram_root', 'Orthonormaliser', 'DRAWS', 'Forms', 'sobol_forms', 'standard_draws', 'bracket', 'SobolTable', 'summarise', 'sobol_table']
 
 # %% ../../nbs/inference/36_sensitivity.ipynb #a9696cdc
 def select_terms(indices: IntArray, groups: Sequence[Sequence[int]]) -> Array:
@@ -77,7 +77,6 @@ class Orthonormaliser:
         return self._lower_set.apply(self._roots, padded, upper=True)
 
 # %% ../../nbs/inference/sobol_forms.ipynb #7458d3ef
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -96,16 +95,8 @@ class Forms(NamedTuple):
     with_first: Array
     with_self: Array
 
-    def mixed(self, mixing: Array | None) -> "Forms":
-        """The forms of the combinations of parts in the rows of `mixing`, if there is one."""
-        return (
-            self
-            if mixing is None
-            else Forms(self.means, mixing @ self.with_first, mixing @ self.with_self)
-        )
 
-
-def forms_by_rewriting(rewrite: Orthonormaliser, selection: Array, v: Array) -> Forms:
+def _by_rewriting(rewrite: Orthonormaliser, selection: Array, v: Array) -> Forms:
     """The forms that sum over each row of a (rows, terms) `selection`, and over all terms."""
     varying = rewrite.indices.any(axis=1)
     selected, c = np.vstack([selection, varying]).astype(np.float64), rewrite(v[:, 0])
@@ -144,15 +135,22 @@ def _by_pairs(
 
 # %% ../../nbs/inference/sobol_forms.ipynb #d6a94d25
 def sobol_forms(
-    f: Expansion, laws: Sequence[Law | Array], groups: Sequence[Sequence[int]], v: Array
+    f: Expansion, laws: Sequence[Law | Array], groups: Sequence[Sequence[int]] | None, v: Array
 ) -> Forms:
-    """The forms of each group's first-order variance, then of its total, by the cheaper route."""
+    """The forms of each group's first-order variance, then of its total, by the cheaper route.
+
+    Without `groups` they are those of each column's Shapley value.
+    """
+    if groups is None:
+        rewrite = Orthonormaliser(f.bases, f.indices, laws)
+        used = (rewrite.indices > 0).T
+        return _by_rewriting(rewrite, used / used.sum(axis=0).clip(1), v)
     pairs_cost = len(v) ** 2 * (len(groups) + 1) * (len(laws) + 20) / 1e5  # in rewritten terms
     try:
         rewrite = Orthonormaliser(f.bases, f.indices, laws, 2 * len(v) + 1000 + pairs_cost)
     except TooManyTermsError:
         return _by_pairs(f, laws, groups, v)
-    return forms_by_rewriting(rewrite, np.vstack(list(select_terms(rewrite.indices, groups))), v)
+    return _by_rewriting(rewrite, np.vstack(list(select_terms(rewrite.indices, groups))), v)
 
 # %% ../../nbs/inference/sobol_forms.ipynb #0c09bcf8
 DRAWS = 256
@@ -172,12 +170,36 @@ def bracket(estimate: Array, draws: Array, level: float) -> Array:
     return np.stack([estimate, *limits], axis=-1)
 
 # %% ../../nbs/inference/sobol_forms.ipynb #09c69f38
-def summarise(forms: Forms, level: float) -> tuple[Array, Array, Array]:
-    """The mean, the variance and each part's share of it, as (estimate, low, high).
+class SobolTable(NamedTuple):
+    """Estimates with their intervals: the last axis is (estimate, lower limit, upper limit).
 
-    The first column of the `forms` is the fit, and the others are draws of its error.
+    `shares` has a row for each part of the variance, and is NaN if the function is constant.
+    """
+
+    mean: Array
+    variance: Array
+    shares: Array
+
+    @property
+    def first(self) -> Array:
+        """Of Sobol indices, the first half of the rows."""
+        return self.shares[: len(self.shares) // 2]
+
+    @property
+    def total(self) -> Array:
+        """The second half."""
+        return self.shares[len(self.shares) // 2 :]
+
+
+def summarise(forms: Forms, level: float, mixing: Array | None = None) -> SobolTable:
+    """The mean, the variance and each part's share of it.
+
+    The first column of the `forms` is the fit, and the others are draws of its error. The rows
+    of any `mixing` combine the parts before they are divided by the whole.
     """
     means, with_first, with_self = forms
+    if mixing is not None:
+        with_first, with_self = mixing @ with_first, mixing @ with_self
     sums, cross, square = with_self[:, 0].clip(min=0), with_first[:, 1:], with_self[:, 1:]
     mean, shift = means[0], means[1:]
     # Each draw serves twice, as delta and as -delta.
@@ -188,21 +210,7 @@ def summarise(forms: Forms, level: float) -> tuple[Array, Array, Array]:
         ratios = draws[:, :-1] / np.maximum(draws[:, -1:], 1e-12 * sums[-1])
         shares = bracket(sums[:-1] / sums[-1], ratios, level).clip(0, 1)
     means = bracket(mean, mean + np.hstack([shift, -shift])[None], level)
-    return means, bracket(sums[-1], draws[:, -1], level), shares
-
-
-@dataclass(frozen=True)
-class SobolTable:
-    """Estimates with their intervals: the last axis is (estimate, lower limit, upper limit).
-
-    `mean` and `variance` are (3,). `first` and `total` are (groups, 3), and NaN if the function
-    is constant.
-    """
-
-    mean: Array
-    variance: Array
-    first: Array
-    total: Array
+    return SobolTable(means, bracket(sums[-1], draws[:, -1], level), shares)
 
 
 def sobol_table(
@@ -220,13 +228,9 @@ def sobol_table(
     - `root`: a (terms, r) matrix such that the coefficients have covariance `root @ root.T`.
       Without it the intervals have no width.
     - `groups`: lists of column numbers; by default each column alone.
-    - `level`: the coverage of the intervals.
-    - `mixing`: combines the variances before they are divided, as in `Forms.mixed`.
+    - `level`: the coverage of the intervals. `mixing` is as in `summarise`.
     """
     groups = [[j] for j in range(len(laws))] if groups is None else groups
     c = expansion.coef.reshape(len(expansion.indices), 1)
     deltas = 0 * c if root is None else root @ standard_draws(root.shape[1])
-    mean, variance, shares = summarise(
-        sobol_forms(expansion, laws, groups, np.hstack([c, deltas])).mixed(mixing), level
-    )
-    return SobolTable(mean, variance, *np.split(shares, 2))
+    return summarise(sobol_forms(expansion, laws, groups, np.hstack([c, deltas])), level, mixing)

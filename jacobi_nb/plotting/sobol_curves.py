@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..estimators.series import SeriesRegressor
+from ..estimators.series import SeriesRegressor, fitted_model
 from ..reporting.drawing import add_legend, one_panel
-from ..reporting.outputs import choose_outputs
 
 # %% auto #0
 __all__ = ['plot_sobol_curves']
@@ -39,7 +38,7 @@ def plot_sobol_curves(
         raise TypeError(f"This plot needs a ChaosRegressor; got {type(model).__name__}.")
     if kind not in ("first", "total"):
         raise ValueError(f'kind must be "first" or "total"; got {kind!r}.')
-    count = len(choose_outputs(model))
+    count = len(fitted_model(model).outputs())
     if count < 2:
         raise ValueError("The model has one output; plot_sobol draws its indices.")
     times = np.arange(count) if times is None else np.asarray(times)
