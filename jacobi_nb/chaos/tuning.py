@@ -202,6 +202,8 @@ def held_out(objective: Objective[_Fit], found: Optimum[_Fit]) -> LeaveOneOut:
     _, variates, curvature = objective.linearise(found.theta, fit)
     R = np.linalg.qr(np.vstack([np.eye(n), variates / np.sqrt(curvature)[:, None]]), mode="r")
     inverse = lapack.dtrtri(R)[0]
-    reduced, left = np.sum((inverse.T @ fit.whitener) ** 2, axis=0), np.sum(inverse**2)
+    # Tuning can only add to an error, but rounding may say otherwise for a hopeless fit.
+    reduced = np.minimum(np.sum((inverse.T @ fit.whitener) ** 2, axis=0), fit.precisions)
+    left = min(np.sum(inverse**2), n)
     allowance = 1 + CHOICES.allowance * (n / left - 1) * (1 - plain.noise / plain.variances).clip(0)
     return plain._replace(errors=plain.errors * fit.precisions / reduced * np.sqrt(allowance))
