@@ -214,15 +214,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         )
         self._warn_of_design(coarse)
         self._name_suspects(fit, sample, np.column_stack([points, y]), sample_weight)
-        self._projection, self._law, self._declared, self._dof = projection, law, declared, dof
-        self._held_out, self._noise_share, self._unseen = fit.errors[kept], fit.share[kept], [0][:0]
         return self
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        super()._restore(state)
-        for name in "law", "declared", "held_out", "noise_share":
-            if f"_{name}" in state:
-                setattr(self._model, name, state[f"_{name}"])
 
     @property
     def noise_(self) -> Any:

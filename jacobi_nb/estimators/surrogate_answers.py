@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ..chaos.variances import student_factors, variance_forms
 from scipy.special import stdtrit
 
 from ..answers import sobol
@@ -24,6 +23,7 @@ from ..chaos.choices import CHOICES
 from ..chaos.dependence import JointLaw
 from ..chaos.projection import ChaosSeries, error_roots
 from ..chaos.surrogates import Surrogate
+from ..chaos.variances import student_factors, variance_forms
 from ..core.arrays import Array, Points
 from ..core.blocks import one_blas_thread
 from ..core.limits import check_fraction
@@ -49,10 +49,10 @@ class SurrogateModel(Model):
     surrogate: Surrogate
     projection: ChaosSeries
     dof: Array  # of Student's t, for each output's error
-    law: JointLaw = None  # type: ignore[assignment]
-    declared: Sequence[bool] = ()  # whether the user gave each column's law
-    held_out: Array = None  # type: ignore[assignment]
-    noise_share: Array = None  # type: ignore[assignment]
+    law: JointLaw
+    declared: Sequence[bool]  # whether the user gave each column's law
+    held_out: Array  # the leave-one-out error of each row and output
+    noise_share: Array  # and the noise's share of its square
 
     @cached_property
     def roots(self) -> Callable[[int], Array]:

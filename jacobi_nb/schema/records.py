@@ -20,7 +20,7 @@ from jacobi_nb.chaos import (
 )
 from ..core.neighbours import Nodes
 from ..core.sampling import RowSample
-from ..estimators.chaos_regression import ChaosRegressor, SurrogateModel
+from ..estimators.chaos_regression import ChaosRegressor
 from ..estimators.classification import JacobiClassifier
 from ..estimators.features import TensorFeatures
 from ..estimators.fitting import Stream
@@ -34,6 +34,7 @@ from jacobi_nb.estimators.shepard_regression import (
 from ..estimators.smooth_classification import SmoothClassifier
 from ..estimators.smooth_regression import SmoothRegressor
 from ..estimators.smooth_survival import SmoothSurvival
+from ..estimators.surrogate_answers import SurrogateModel
 from jacobi_nb.inference import (
     backfitting,
     bounded_links,
@@ -84,12 +85,7 @@ _ERROR = (
 
 SCHEMA = {
     # Estimators. Their parameters and public attributes are stored under the names that users know.
-    "chaos regressor": Record(
-        ChaosRegressor,
-        "model=_model projection=_projection input_law=_law declared_laws=_declared "
-        "held_out_errors=_held_out noise_shares=_noise_share degrees_of_freedom=_dof "
-        "two_level_inputs=_unseen",
-    ),
+    "chaos regressor": Record(ChaosRegressor, "model=_model"),
     "jacobi classifier": Record(JacobiClassifier, _LEAST_SQUARES),
     "jacobi regressor": Record(JacobiRegressor, _LEAST_SQUARES),
     "tensor regressor": Record(TensorRegressor, _LEAST_SQUARES),
@@ -237,7 +233,9 @@ SCHEMA = {
         "points y weights copies counts n_rows total_weight complete whole_numbers weighting",
     ),
     "surrogate model": Record(
-        SurrogateModel, f"{_MODEL} surrogate projection degrees_of_freedom=dof"
+        SurrogateModel,
+        f"{_MODEL} surrogate projection degrees_of_freedom=dof input_law=law "
+        "declared_laws=declared held_out_errors=held_out noise_shares=noise_share",
     ),
     "surrogate": Record(
         surrogates.Surrogate,

@@ -15,7 +15,7 @@ from scipy.special import ndtr
 from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
 from ..core.arrays import Array
-from ..estimators.chaos_regression import SurrogateModel
+from ..estimators.surrogate_answers import SurrogateModel
 from ..inference.intervals import Uncertainty
 from ..inference.links import Identity, Link
 from ..inference.noise import NoiseModel
@@ -82,9 +82,7 @@ _RENAMED = {
 }
 _PRIVATE = (
     "stream=_stream holes=_holes degree_note=_caps members=_members extended_bases=_extended "
-    "interpolant=_interpolant range_of_y=_range label_columns=_labelled labels=_labels "
-    "projection=_projection input_law=_law declared_laws=_declared held_out_errors=_held_out "
-    "noise_shares=_noise_share degrees_of_freedom=_dof two_level_inputs=_unseen"
+    "interpolant=_interpolant range_of_y=_range label_columns=_labelled labels=_labels"
 )
 
 
@@ -237,11 +235,9 @@ def _with_model(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         fields |= {"reported": reported, "overshoot_check": check}
     if "surrogate_" not in state:
         return state | {"model": Model(**fields)}
-    own = {
-        "surrogate": state["surrogate_"],
-        "projection": state["_projection"],
-        "dof": state["_dof"],
-    }
+    del state["_unseen"]
+    names = "projection", "dof", "law", "declared", "held_out", "noise_share"
+    own = {name: state.pop(f"_{name}") for name in names} | {"surrogate": state.pop("surrogate_")}
     return state | {"model": SurrogateModel(**fields, **own)}
 
 
