@@ -5,6 +5,7 @@
 # %% ../../nbs/estimators/smooth_classification.ipynb #6c0e1131
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +33,7 @@ def _ordinal(y: Any, classes: NDArray[Any]) -> Ordinal:
     return Ordinal(CumulativeLogit(np.zeros(1), places.argsort().argsort()))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SmoothClassifier(SeriesClassifier, SmoothModel):
     """Class probabilities whose log odds are a smooth function of a table.
 
@@ -46,42 +48,7 @@ class SmoothClassifier(SeriesClassifier, SmoothModel):
     A `shape` needs two classes or ordered ones, and is that of their one series.
     """
 
-    classes_: NDArray[Any]
-
-    def __init__(
-        self,
-        *,
-        ordered: bool = False,
-        linear: Any = None,
-        interactions: Any = "auto",
-        max_interaction: int | None = None,
-        shape: Any = None,
-        groups: Any = None,
-        slopes: Any = "auto",
-        time: Any = "auto",
-        periodic: Any = None,
-        categorical: Any = None,
-        weighting: str = "auto",
-        domain: Any = None,
-        extrapolation: str = "trend",
-        progress: bool = True,
-    ) -> None:
-        self.ordered = ordered
-        super().__init__(
-            linear=linear,
-            interactions=interactions,
-            max_interaction=max_interaction,
-            shape=shape,
-            groups=groups,
-            slopes=slopes,
-            time=time,
-            periodic=periodic,
-            categorical=categorical,
-            weighting=weighting,
-            domain=domain,
-            extrapolation=extrapolation,
-            progress=progress,
-        )
+    ordered: bool = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

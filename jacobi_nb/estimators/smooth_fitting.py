@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -127,39 +127,23 @@ _PERSISTENT = (
 )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SmoothModel(SeriesModel):
     """What `SmoothRegressor` and `SmoothClassifier` have in common."""
 
-    def __init__(
-        self,
-        *,
-        linear: Any = None,
-        interactions: Any = "auto",
-        max_interaction: int | None = None,
-        shape: Any = None,
-        groups: Any = None,
-        slopes: Any = "auto",
-        time: Any = "auto",
-        periodic: Any = None,
-        categorical: Any = None,
-        weighting: str = "auto",
-        domain: Any = None,
-        extrapolation: str = "trend",
-        progress: bool = True,
-    ) -> None:
-        self.linear = linear
-        self.interactions = interactions
-        self.max_interaction = max_interaction
-        self.shape = shape
-        self.groups = groups
-        self.slopes = slopes
-        self.time = time
-        self.periodic = periodic
-        self.categorical = categorical
-        self.weighting = weighting
-        self.domain = domain
-        self.extrapolation = extrapolation
-        self.progress = progress
+    linear: Any = None
+    interactions: Any = "auto"
+    max_interaction: int | None = None
+    shape: Any = None
+    groups: Any = None
+    slopes: Any = "auto"
+    time: Any = "auto"
+    periodic: Any = None
+    categorical: Any = None
+    weighting: str = "auto"
+    domain: Any = None
+    extrapolation: str = "trend"
+    progress: bool = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,6 +5,7 @@
 # %% ../../nbs/estimators/smooth_regression.ipynb #68bdf820
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..smooth.likelihoods.registry import LOSSES
 __all__ = ['SmoothRegressor']
 
 # %% ../../nbs/estimators/smooth_regression.ipynb #3f953dc3
+@dataclass(eq=False, repr=False, kw_only=True)
 class SmoothRegressor(NoisyRegressor, SmoothModel):
     """A smooth function of a table, with the smoothness and the interactions chosen by the data.
 
@@ -66,46 +68,10 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
     A fitted model has `members_`, `steps_`, `converged_`, `time_`, `coef_` and `indices_`.
     """
 
-    def __init__(
-        self,
-        *,
-        loss: str = "squared",
-        exposure: Any = None,
-        trials: Any = None,
-        censoring: Any = None,
-        linear: Any = None,
-        interactions: Any = "auto",
-        max_interaction: int | None = None,
-        shape: Any = None,
-        groups: Any = None,
-        slopes: Any = "auto",
-        time: Any = "auto",
-        periodic: Any = None,
-        categorical: Any = None,
-        weighting: str = "auto",
-        domain: Any = None,
-        extrapolation: str = "trend",
-        progress: bool = True,
-    ) -> None:
-        self.loss = loss
-        self.exposure = exposure
-        self.trials = trials
-        self.censoring = censoring
-        super().__init__(
-            linear=linear,
-            interactions=interactions,
-            max_interaction=max_interaction,
-            shape=shape,
-            groups=groups,
-            slopes=slopes,
-            time=time,
-            periodic=periodic,
-            categorical=categorical,
-            weighting=weighting,
-            domain=domain,
-            extrapolation=extrapolation,
-            progress=progress,
-        )
+    loss: str = "squared"
+    exposure: Any = None
+    trials: Any = None
+    censoring: Any = None
 
     def __sklearn_tags__(self) -> Tags:
         tags, family = super().__sklearn_tags__(), LOSSES.get(str(self.loss), LOSSES["squared"])

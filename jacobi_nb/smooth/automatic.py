@@ -26,7 +26,7 @@ from .spaces import FIRST_ORDER, MISSING, Axis, Style, TermSpace, step_places
 
 # %% auto #0
 __all__ = ['UNWARPED', 'STYLES', 'LINES', 'Member', 'basis_matters', 'with_free_labels', 'tempered_shares', 'unwinsorised',
-           'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
+           'grow_first', 'grow_leader', 'with_steps', 'finish', 'without_idle_cycles', 'rivals', 'fit_members']
 
 # %% ../../nbs/smooth/automatic.ipynb #77a36689
 UNWARPED = Style("polynomials", None, 0.0, sparse=True)
@@ -117,18 +117,26 @@ def tempered_shares(fits: Sequence[Fit]) -> Array:
 
 # %% ../../nbs/smooth/automatic.ipynb #2893ba8b
 def unwinsorised(fit: Fit) -> Fit:
-    """The fit of y as it is. While the tails are heavy, it keeps the prior that it has learnt."""
+    """The fit of y as it is. While the tails are heavy, the prior keeps the shape it has learnt."""
     if fit.bound == np.inf:
         return fit
-    if (plain := under_same_prior(fit)).has_heavy_tails:
-        return plain
-    return fit_terms(plain.setup, fit.blocks, constants.TOLERANCE, plain)
+    if not (plain := under_same_prior(fit)).has_heavy_tails:
+        return fit_terms(plain.setup, fit.blocks, constants.TOLERANCE, plain)
+    # The prior's variances are multiples of the noise's, which has just grown by the outliers.
+    growth, prior = max(plain.posterior.noise / fit.posterior.noise, 1), fit.hyperprior
+    offset = prior.offset - constants.RESCALING * np.log(growth) * prior.features.any(axis=1)
+    return fit_terms(plain.setup, fit.blocks, np.inf, plain, prior=prior._replace(offset=offset))
+
+
+def grow_first(first: Fit) -> Fit:
+    """A first fit, grown on the sample."""
+    # Under a link, a prior that was learnt only roughly shrinks the slopes in the tails.
+    return grow(first, constants.SAMPLE_TERMS, not first.setup.likelihood.link.is_identity)
 
 
 def grow_leader(first: Fit) -> Fit:
     """The first style's fit. A peak that early rounds missed is no reason to go on winsorising."""
-    # Under a link, a prior that was learnt only roughly shrinks the slopes in the tails.
-    fit = grow(first, constants.SAMPLE_TERMS, not first.setup.likelihood.link.is_identity)
+    fit = grow_first(first)
     if fit.bound == np.inf or (plain := under_same_prior(fit)).has_heavy_tails:
         return fit
     return grow(plain.on(data=fit.setup.data), constants.SAMPLE_TERMS, is_stale=True)
@@ -153,9 +161,7 @@ def with_steps(first: Fit, leader: Fit) -> Fit:
         trial = grow_leader(_start(first, [*smooth, *found], STYLES[0])) if new else leader
         if held_out_loss(trial) + price * (len(new) - len(old)) > held_out_loss(best):
             break
-        best, gain = trial, held_out_loss(best) - held_out_loss(trial)
-        if gain < 2 * constants.SETBACK * leader.setup.data.weights.sum():
-            break
+        best = trial
     return best
 
 # %% ../../nbs/smooth/automatic.ipynb #85e6462c
@@ -165,11 +171,9 @@ def finish(fit: Fit, data: Data) -> Fit:
         fit = grow(fit.on(data=data), constants.MAX_TERMS, True)
     elif constants.SPARE_TERMS + constants.TERMS_PER_DOF * fit.dof > constants.SAMPLE_TERMS:
         fit = grow(fit, constants.MAX_TERMS)
-    fit = unwinsorised(fit)
-    fit = with_free_labels(fit.on(winsorises=False))
-    return fit.on(
-        data=replace(data, total=None)
-    )  # A fitted model must not hold the caller's table.
+    fit = with_free_labels(unwinsorised(fit).on(winsorises=False))
+    # A fitted model must not hold the caller's table.
+    return fit.on(data=replace(data, total=None))
 
 # %% ../../nbs/smooth/automatic.ipynb #071bf3f1
 def without_idle_cycles(first: Fit, leader: Fit) -> Fit:
@@ -194,11 +198,9 @@ def rivals(first: Fit, leader: Fit, every_style: bool) -> Iterator[Fit]:
     every_style |= bool(stated.curved)
     additive = stated if stated.interactions else replace(stated, max_order=1)
     if every_style or basis_matters(leader):
-        bar = held_out_loss(first) + constants.SETBACK * first.setup.data.weights.sum()
-        for fit in map(start, STYLES[1:]):
-            is_promising = every_style or held_out_loss(fit) < bar
-            yield grow(fit, constants.SAMPLE_TERMS) if is_promising else fit
-        yield start(LINES, specification=additive)
+        yield from (grow_first(start(style)) for style in STYLES[1:])
+        if not stated.shapes:  # A line would hide that the rows contradict a shape.
+            yield start(LINES, specification=additive)
     elif leader.has_heavy_tails and space.has_fences:
         yield from (start(style, specification=additive) for style in (UNWARPED, LINES))
 
@@ -210,10 +212,8 @@ def fit_members(first: Fit, data: Data, every_style: bool = False) -> list[Membe
     if len(fits) > 1:
         shares = tempered_shares([unwinsorised(fit) for fit in fits])
         # A pass over a large table is dear, so only the best candidate gets one.
-        ranking = np.argsort(-shares, kind="stable")[
-            : 1 if data.total else np.count_nonzero(shares)
-        ]
-        fits = [fits[k] for k in ranking]
+        kept = 1 if data.total else np.count_nonzero(shares)
+        fits = [fits[k] for k in np.argsort(-shares, kind="stable")[:kept]]
     fits = [finish(fit, data) for fit in fits]
     shares = tempered_shares(fits)
     members = [Member(fit, s) for fit, s in zip(fits, shares.tolist(), strict=True) if s]

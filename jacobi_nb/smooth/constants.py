@@ -10,10 +10,10 @@ __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONI
            'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
            'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'LEAST_GAIN', 'SETBACK', 'HANDICAP', 'CONFLICT',
            'FEW_CELLS', 'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS',
-           'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'CURVATURE', 'HIGH_CURVATURE', 'STRAY_ROWS',
-           'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS', 'STEP_ROWS',
-           'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'NUGGETS', 'HARMLESS', 'DOUBT', 'JUMP_SHARE',
-           'FEW_EFFECTIVE_ROWS', 'NOT_WHITE']
+           'RESCALING', 'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'STEADY', 'CURVATURE', 'HIGH_CURVATURE',
+           'STRAY_ROWS', 'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS',
+           'STEP_ROWS', 'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'NUGGETS', 'HARMLESS', 'DOUBT',
+           'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'PERSISTENT', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -43,10 +43,12 @@ FIRST_TOLERANCE, TOLERANCE = 0.6, 0.15  # gains in log marginal likelihood not w
 SLOPE_STARTS = (0.0, 8.0, 16.0)  # Nearly equal columns need slopes that no small step would reach.
 WINSORISED_SHARE = 0.05  # Otherwise a few huge values of y make the prior rough enough to fit them.
 HEAVY_TAILS = 1.1  # Winsorising shrinks the spread of normal noise by a factor of only 1.04.
+RESCALING = 0.5  # If outliers inflate the noise by a factor, the prior shrinks by this power of it.
 FEW_LEVELS = 5  # A label with no more levels is a treatment or a class, whose means people read.
 ROWS_PER_FREE_LABEL = 10  # With fewer rows for each, leaving those unshrunk costs over a tenth.
 LARGE_LEVEL = 100  # With this many rows a level, leaving a label unshrunk costs under a hundredth.
 
+STEADY = 0.1  # Whole numbers with less than this share of a Poisson variance are not counts.
 # Candidates.
 CURVATURE = 0.4  # A curve or surface with less than this share of the noise suits any basis.
 HIGH_CURVATURE = 20.0  # With so little noise, even sums of curves gain from another basis.
@@ -70,4 +72,5 @@ HARMLESS = (0.85, 0.7)  # Rows worth this share of independent ones count as suc
 DOUBT = 3.0  # Estimates allow for serial noise unless it loses this much log marginal likelihood.
 JUMP_SHARE = 0.45  # If 1% of the innovations hold this much of their square, they are jumps.
 FEW_EFFECTIVE_ROWS = 5.0  # With fewer in a series, its noise cannot be told from its trend.
+PERSISTENT = 0.05  # Rows worth a smaller share of independent ones are nearly a random walk.
 NOT_WHITE = 0.2  # Innovations more correlated than this come from a signal, not from AR(1) noise.

@@ -142,13 +142,14 @@ def likeliest_timeline(
     if not timelines:
         return None
     scores, weights = _whole_scores(fit, dependence.rows)
-    # Every fitted effect pulls the residuals' correlation down by about one part in n, and a
-    # curve may have absorbed as much again.
-    residuals, pull = scores / np.sqrt(weights), (2 * fit.dof + effects / 2) / scores.shape[1]
-    lags = [
-        lag_one(residuals[:, t.order].ravel(), np.tile(t.steps, len(scores))) for t in timelines
-    ]
-    z = [(correlation + pull) * np.sqrt(pairs) for correlation, pairs in lags]
+    residuals, z = scores / np.sqrt(weights), []
+    for time in timelines:
+        lag, pairs = lag_one(residuals[:, time.order].ravel(), np.tile(time.steps, len(scores)))
+        # Every effect that is smooth in time pulls the residuals' correlation down by about one
+        # part in n, and a curve may have absorbed as much again.
+        in_time = fit.indices[:, fit.setup.space.sources == time.column].any(axis=1)
+        pull = (2 + 2 * fit.term_dof[in_time].sum() + effects / 2) / scores.shape[1]
+        z.append((lag + pull) * np.sqrt(pairs))
     return timelines[int(np.argmax(z))] if is_stated or max(z) > constants.SERIAL_Z else None
 
 
@@ -218,6 +219,29 @@ def _effective_rows(fit: Fit) -> tuple[float, float]:
     return effective / len(steps), effective / np.isinf(steps).sum()
 
 
+def _choose(first: Fit, serial: Fit, data: Data) -> Members:
+    """Grow a `first` fit with independent noise and a `serial` one, and compare them."""
+    independent = fit_members(first, data)
+    if _effective_rows(serial)[0] > constants.HARMLESS[0]:
+        return Members(independent)
+    correlated = fit_members(serial, serial.setup.data)
+    leader, dependence = correlated[0].fit, correlated[0].fit.setup.dependence
+    assert dependence is not None and dependence.time is not None
+    if not looks_like_noise(leader, dependence, dependence.time):
+        return Members(independent)
+    if laplace_cost(leader) + 1 < laplace_cost(independent[0].fit) and not dependence.groupings:
+        # What looks like serial noise may be a wave that another basis would fit in a few terms.
+        independent = fit_members(first, data, every_style=True)
+    gain = laplace_cost(independent[0].fit) - laplace_cost(leader)
+    share, in_each = _effective_rows(leader)
+    if gain < -constants.DOUBT or share > constants.HARMLESS[int(gain < 1)]:
+        return Members(independent)
+    is_trend = in_each < constants.FEW_EFFECTIVE_ROWS or share < constants.PERSISTENT
+    if leader.setup.specification.shapes or gain >= 1 and (dependence.groupings or not is_trend):
+        return Members(correlated)  # A gain of 1 pays for rho.
+    return Members(independent, correlated)
+
+
 def fit_smooth(
     space: TermSpace,
     specification: Specification,
@@ -249,30 +273,7 @@ def fit_smooth(
         start = first.on(dependence=wider).setup
         first = fit_terms(start, first.blocks, constants.FIRST_TOLERANCE, first)
     time = likeliest_timeline(first, dependence, timelines, states_time)
-    serial = None if time is None else first_serial_fit(whole, dependence, time)
-    if (
-        time is None
-        or serial is None
-        or not states_time
-        and _effective_rows(serial)[0] > constants.HARMLESS[0]
-    ):
+    if time is None:
         return Members(fit_members(first, data))
-    correlated = fit_members(serial, whole.data)
-    if states_time:
-        return Members(correlated)
-    # What looks like serial noise may be a wave that another basis would fit in a few terms.
-    independent = fit_members(first, data, every_style=not dependence.groupings)
-    leader = correlated[0].fit
-    assert leader.setup.dependence is not None
-    gain = laplace_cost(independent[0].fit) - laplace_cost(leader)
-    share, in_each = _effective_rows(leader)
-    if (
-        gain < -constants.DOUBT
-        or share > constants.HARMLESS[int(gain < 1)]
-        or not looks_like_noise(leader, leader.setup.dependence, time)
-    ):
-        return Members(independent)
-    is_trend = in_each < constants.FEW_EFFECTIVE_ROWS and not dependence.groupings
-    if (gain < 1 or is_trend) and not specification.shapes:  # 1 pays for rho.
-        return Members(independent, correlated)
-    return Members(correlated)
+    serial = first_serial_fit(whole, dependence, time)
+    return Members(fit_members(serial, whole.data)) if states_time else _choose(first, serial, data)

@@ -55,19 +55,11 @@ class Grouping(NamedTuple):
         z = (u - self.centres) / self.scales
         near = z.clip(-3, 3)  # A group's own curve is not continued far beyond the rows.
         if slope:
-            each = [
-                0 * z,
-                1 + 0 * z,
-                (near == z) * near * 2**0.5,
-                (near == z) * (near**2 - 1) * 1.5**0.5,
-            ]
+            inside = near == z
+            each = [0 * z, 1 + 0 * z, inside * near * 2**0.5, inside * (near**2 - 1) * 1.5**0.5]
         else:
-            each = [
-                (u == self.centres) - self.scales + 0 * z,
-                z,
-                (near**2 - 1) / 2**0.5,
-                (near**3 - 3 * near) / 6**0.5,
-            ]
+            label = (u == self.centres) - self.scales + 0 * z
+            each = [label, z, (near**2 - 1) / 2**0.5, (near**3 - 3 * near) / 6**0.5]
         values = np.nan_to_num(np.choose(self.degrees, each)) / (self.scales if slope else 1)
         return np.column_stack([np.full(len(points), float(not slope)), values])
 
@@ -76,12 +68,10 @@ class Grouping(NamedTuple):
         group, q = points[:, self.column], len(self.factor)
         known = ~np.isnan(group)
         places = q * group[known, None].astype(np.intp) + np.arange(q)
-        parts = (
-            self.covariates(points)[known].ravel(),
-            places.ravel(),
-            np.append(0, q * known.cumsum()),
+        parts = self.covariates(points)[known].ravel(), places.ravel()
+        return sparse.csr_matrix(
+            (*parts, np.append(0, q * known.cumsum())), (len(points), self.size)
         )
-        return sparse.csr_matrix(parts, (len(points), self.size))
 
 
 def group_design(groupings: Sequence[Grouping], points: Array) -> Matrix:
@@ -127,13 +117,8 @@ def eliminate(groupings: Sequence[Grouping], ZZ: Matrix, ZA: Array) -> Eliminati
 
 # %% ../../nbs/smooth/random_effects.ipynb #fc0b5ff0
 def _degrees_of_freedom(elimination: Elimination, root: Array) -> list[Array]:
-    parts = list(
-        zip(
-            slices(elimination.groupings),
-            (len(g.factor) for g in elimination.groupings),
-            strict=True,
-        )
-    )
+    sizes = [len(g.factor) for g in elimination.groupings]
+    parts = list(zip(slices(elimination.groupings), sizes, strict=True))
     loadings, conditional = elimination.loadings(root), elimination.inverse.block_sums(parts)
     return [
         g.n_groups * np.eye(q) - own - summed_blocks(loadings[part], q)
@@ -182,18 +167,18 @@ def slope_test(
     Their variance by moments comes with it. The groups have effects of the `known` ones already.
     `scores` are the residuals over their variances, and `weights` are 1 over those variances.
     """
-    basis: list[tuple[Array, Array]] = []
+
+    def sums_of(values: Array) -> Array:
+        return np.asarray(np.bincount(group, values), float)
+
+    basis: list[Array] = []
     for x in np.hstack([known, new]).T:  # Gram and Schmidt's method, in every group at once.
-        least = 1e-9 * np.bincount(group, weights * x**2)
-        for earlier, squares in basis:
-            x = (
-                x
-                - earlier * (np.bincount(group, weights * x * earlier) / (squares + 1e-300))[group]
-            )
-        x = x * (np.bincount(group, weights * x**2) > least)[group]
-        basis.append((x, np.bincount(group, weights * x**2)))
-    sums = np.concatenate([np.bincount(group, x * scores) for x, _ in basis[known.shape[1] :]])
-    variances = np.concatenate([squares for _, squares in basis[known.shape[1] :]])
+        least = 1e-9 * sums_of(weights * x**2)
+        for b in basis:
+            x = x - b * (sums_of(weights * x * b) / (sums_of(weights * b**2) + 1e-300))[group]
+        basis.append(x * (sums_of(weights * x**2) > least)[group])
+    sums = np.concatenate([sums_of(x * scores) for x in basis[known.shape[1] :]])
+    variances = np.concatenate([sums_of(weights * x**2) for x in basis[known.shape[1] :]])
     expected, spread = variances.sum(), variances @ variances
     if not expected:
         return 1.0, 0.0

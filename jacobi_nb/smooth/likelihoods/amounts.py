@@ -39,14 +39,10 @@ class LogLinear(Likelihood):
 class Gamma(LogLinear):
     """Positive amounts whose standard deviation is in proportion to the mean."""
 
-    name, support = "gamma", "positive"
+    name, support, states_distribution = "gamma", "positive", True
 
     def count_unsupported(self, y: Array) -> int:
         return int(np.count_nonzero(y <= 0))
-
-    @property
-    def states_distribution(self) -> bool:
-        return True
 
     def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
         return gamma_cdf(y, mean, variance)
@@ -78,7 +74,7 @@ class Tweedie(LogLinear):
     `scale` is a typical y. It only removes the units.
     """
 
-    name = "Tweedie"
+    name, n_parameters, states_distribution = "Tweedie", 2, True
     power: float = 1.5
     scale: float = 1.0
 
@@ -88,20 +84,12 @@ class Tweedie(LogLinear):
         return type(self)(1.5, float(np.average(y, weights=weights) or 1))
 
     @property
-    def n_parameters(self) -> int:
-        return 2
-
-    @property
     def unit(self) -> float:
         return float(self.scale ** (2 - self.power))
 
     @property
     def parameter(self) -> str:
         return f"power {self.power:.2f}"
-
-    @property
-    def states_distribution(self) -> bool:
-        return True
 
     def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
         return tweedie_cdf(y, mean, variance, self.power)

@@ -48,6 +48,7 @@ class CensoredNormal(Likelihood):
     """
 
     name, support = "censored normal", "within the limits of censoring"
+    states_distribution = True
     link: Censoring = Censoring()  # type: ignore[misc]
     knows_limits: bool = True
     spent: float = 0.0
@@ -69,10 +70,8 @@ class CensoredNormal(Likelihood):
                 "on which they fall, use SmoothClassifier."
             )
         scale, is_limited = float(y[:, 0].std()) or 1.0, np.isfinite(y[:, 1:])
-        link, knows_limits = (
-            replace(self.link, scale=scale),
-            bool(np.all(is_limited == is_limited[0])),
-        )
+        link = replace(self.link, scale=scale)
+        knows_limits = bool(np.all(is_limited == is_limited[0]))
         return replace(self, link=link, knows_limits=knows_limits, least=1e-6 * scale)
 
     @property
@@ -134,10 +133,6 @@ class CensoredNormal(Likelihood):
 
     def variance(self, eta: Array) -> Array:
         return np.ones(np.shape(eta))
-
-    @property
-    def states_distribution(self) -> bool:
-        return True
 
     def at(self, points: Points) -> Likelihood:
         link = self.link.at(points)

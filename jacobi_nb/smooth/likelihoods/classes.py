@@ -25,14 +25,7 @@ class Bernoulli(Likelihood):
     """y is 0 or 1, and the predictor is the log odds of 1."""
 
     name, link = "binomial", Logit()
-
-    @property
-    def n_parameters(self) -> int:
-        return 0
-
-    @property
-    def dispersion_range(self) -> tuple[float, float]:
-        return 1.0, 1.0
+    n_parameters, dispersion_range = 0, (1.0, 1.0)
 
     def start(self, y: Array, weights: Array) -> float | Array:
         return float(logit((y @ weights + 0.5) / (weights.sum() + 1)))

@@ -10,24 +10,43 @@ from typing import Self
 
 import numpy as np
 from scipy import optimize
-from scipy.special import gammaln, xlogy
+from scipy.special import chdtr, gammaln, xlogy
 
 from ...core.arrays import Array
+from .. import constants
 from ..distributions import count_cdf, count_quantile
 from .amounts import LogLinear
 from .base import Derivatives, floored
 
 # %% auto #0
-__all__ = ['is_whole', 'Poisson', 'NegativeBinomial', 'Hazard']
+__all__ = ['is_whole', 'Counts', 'Poisson', 'NegativeBinomial', 'Hazard']
 
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #7247e0cf
 def is_whole(values: Array) -> bool:
     """Whether these are whole numbers, but for the digits that a file may have dropped."""
     return bool(np.all(np.abs(values - values.round()) <= np.minimum(1e-4 * values, 1e-2)))
 
+# %% ../../../nbs/smooth/likelihoods/counts.ipynb #553a5eb8
+@dataclass(frozen=True)
+class Counts(LogLinear):
+    """What the likelihoods of counts share."""
+
+    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
+        return count_cdf(y, mean, variance)
+
+    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
+        return count_quantile(level, mean, variance)
+
+    def is_too_steady(self, y: Array, eta: Array, weights: Array, dof: float) -> bool:
+        """Whether the residuals are far too small for counts, and not by chance."""
+        mean, spare = self.link.inverse(eta), weights.sum() - dof
+        squares = weights @ (y - mean) ** 2 / np.average(mean, weights=weights)
+        is_small = squares < constants.STEADY * spare and chdtr(spare, squares) < 1e-6
+        return bool(is_small and y.max() > 1)
+
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #6eb97be6
 @dataclass(frozen=True)
-class Poisson(LogLinear):
+class Poisson(Counts):
     """The variance is in proportion to the mean.
 
     `kind` says what y is: "counts"; "rates", so that `exposure` times y is a count in a row of unit
@@ -35,7 +54,7 @@ class Poisson(LogLinear):
     two events, as in a table of deaths, so that nothing could show overdispersion.
     """
 
-    name = "Poisson"
+    name, n_parameters = "Poisson", 0
     kind: str = "counts"
     exposure: float = 1.0
     single: bool = False
@@ -51,10 +70,6 @@ class Poisson(LogLinear):
         if is_whole(y):
             return type(self)("counts", 1.0, bool(y.max() < 1.5))
         return type(self)("amounts", float(1 / np.average(y, weights=weights)))
-
-    @property
-    def n_parameters(self) -> int:
-        return 0
 
     @property
     def dispersion_range(self) -> tuple[float, float]:
@@ -89,6 +104,10 @@ class Poisson(LogLinear):
         events, mean, copies = self._events(y, eta, weights, np.ones(len(y)))
         return float(copies @ (xlogy(events, mean) - mean - gammaln(events + 1)))
 
+    def adapted(self, y: Array, eta: Array, weights: Array, dof: float) -> Self:
+        is_steady = self.kind == "counts" and self.is_too_steady(y, eta, weights, dof)
+        return replace(self, kind="amounts") if is_steady else self
+
     def _events(
         self, y: Array, eta: Array, weights: Array, copies: Array
     ) -> tuple[Array, Array, Array]:
@@ -101,24 +120,18 @@ class Poisson(LogLinear):
     def has_known_dispersion(
         self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
     ) -> bool:
-        if self.kind == "amounts":
-            return False
+        if self.single or self.kind == "amounts":
+            return self.single
         events, mean, copies = self._events(y, eta, weights, copies)
         excess = copies @ ((events - mean) ** 2 - (1 - leverage) * events)
         return bool(events.max() <= 1 or excess < 2.33 * np.sqrt(2 * copies @ mean**2))
-
-    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
-        return count_cdf(y, mean, variance)
-
-    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
-        return count_quantile(level, mean, variance)
 
 # %% ../../../nbs/smooth/likelihoods/counts.ipynb #7c5c92b3
 _SETTLED = 0.1  # A parameter has settled when learning it again gains less log-likelihood.
 
 
 @dataclass(frozen=True)
-class NegativeBinomial(LogLinear):
+class NegativeBinomial(Counts):
     """Counts with the variance mean + mean^2 / `theta`. `whole` says that y is a whole number."""
 
     name = "negative binomial"
@@ -142,12 +155,6 @@ class NegativeBinomial(LogLinear):
     @property
     def states_distribution(self) -> bool:
         return self.whole
-
-    def cdf(self, y: Array, mean: Array, variance: Array) -> Array:
-        return count_cdf(y, mean, variance)
-
-    def quantile(self, level: Array, mean: Array, variance: Array) -> Array:
-        return count_quantile(level, mean, variance)
 
     def loss(self, y: Array, eta: Array) -> Array:
         mean, theta = self.link.inverse(eta), self.theta
@@ -174,6 +181,8 @@ class NegativeBinomial(LogLinear):
             information = weights @ (1 / (self.link.inverse(-eta) + 1 / trial.theta))
             return float(dof / 2 * np.log(information) - trial.log_likelihood(y, eta, weights))
 
+        if self.whole and self.is_too_steady(y, eta, weights, dof):
+            return replace(self, whole=False)
         best = optimize.minimize_scalar(cost, bounds=(-7, 14), options={"xatol": 5e-3})
         settled = cost(np.log(self.theta)) - best.fun < _SETTLED
         return self if settled else replace(self, theta=float(np.exp(best.x)))
@@ -195,8 +204,3 @@ class Hazard(Poisson):
 
     def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
         return float(self.exposure * weights @ (y * eta - self.link.inverse(eta)))
-
-    def has_known_dispersion(
-        self, y: Array, eta: Array, weights: Array, leverage: Array, copies: Array
-    ) -> bool:
-        return True

@@ -44,7 +44,7 @@ class Ordinal(Bernoulli):
         return float(-self._logits(y, weights)[0])
 
     @property
-    def n_parameters(self) -> int:
+    def n_parameters(self) -> int:  # type: ignore[override]
         return len(self.link.ranks) - 2
 
     @property

@@ -32,7 +32,7 @@ class Binomial(Likelihood):
     whose weights are their trials times `per_trial`; "binary"; or "shares" that count nothing.
     """
 
-    name = "binomial"
+    name, n_parameters, states_distribution = "binomial", 0, True
     support = "a proportion; or, with trials, a whole number of successes out of a whole number"
     link: Link = Logit()  # type: ignore[misc]
     kind: str = "shares"
@@ -58,10 +58,6 @@ class Binomial(Likelihood):
         return replace(self, kind="rates", per_trial=unit) if are_trials else self
 
     @property
-    def n_parameters(self) -> int:
-        return 0
-
-    @property
     def dispersion_range(self) -> tuple[float, float]:
         return float(self.kind != "shares"), 1.0 if self.kind == "binary" else np.inf
 
@@ -83,10 +79,6 @@ class Binomial(Likelihood):
 
     def variance(self, eta: Array) -> Array:
         return self.link.slope(eta) * self.per_trial
-
-    @property
-    def states_distribution(self) -> bool:
-        return True
 
     def at(self, points: Points) -> Self:
         return replace(self, link=self.link.at(points))
