@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from jacobi_nb import BSpline, Jacobi, JacobiClassifier, JacobiRegressor, TensorRegressor
 from jacobi_nb import Trigonometric as Trig
-from jacobi_nb.exceptions import RankWarning
+from jacobi_nb.exceptions import DegreeCappedWarning, RankWarning
 from jacobi_nb.index_sets import INDEX_SETS, build_indices, count_terms
+from jacobi_nb.least_squares import fit_qr
 from jacobi_nb.linalg.moments import normal_equations
 from jacobi_nb.linalg.triangles import summarise
 from jacobi_nb.tensor import Expansion, design_matrix
@@ -243,3 +244,29 @@ def test_trends_that_are_found_late_are_those_of_the_rows_that_were_fitted(alpha
     model.fit(X, y)
     X[:], y[:] = 0, 0
     assert_allclose(model.predict(beyond), expected)
+
+
+def test_rows_between_the_number_of_terms_and_of_columns_are_fitted():
+    rng = np.random.default_rng(0)
+    points, y = rng.random((5, 1)), rng.normal(size=(5, 3))
+    fit = fit_qr([Jacobi(3)], np.arange(4)[:, None], points, y)
+    A = design_matrix(fit.bases, fit.indices, points)
+    assert_allclose(fit.coef, np.linalg.lstsq(A, y, rcond=None)[0], rtol=1e-8)
+
+
+@pytest.mark.parametrize(("basis", "size"), [(Trig(4), 5), (BSpline(9), 6), (Jacobi(9), 6)])
+def test_each_kind_of_basis_is_capped_by_six_distinct_values(basis, size):
+    X = np.tile(np.arange(6.0), 5)[:, None]
+    with pytest.warns(DegreeCappedWarning):
+        model = TensorRegressor(basis).fit(X, np.cos(X[:, 0]))
+    assert model.bases_[0].size == size
+
+
+def test_a_space_that_the_table_cannot_have_is_refused():
+    X = np.column_stack([np.arange(20.0), np.arange(20) % 2])
+    with pytest.raises(ValueError, match="one for each of the 2 columns"):
+        TensorRegressor([Jacobi(2)] * 3).fit(X, X[:, 0])
+    with pytest.raises(ValueError, match="too few distinct values for any term"):
+        JacobiRegressor(index_set=[[0, 2]]).fit(X, X[:, 0])
+    with pytest.raises(ValueError, match="a domain for every column"):
+        JacobiRegressor(1, domain=[(0, 20), None]).partial_fit(X, X[:, 0])

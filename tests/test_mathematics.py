@@ -11,7 +11,12 @@ from scipy.special import jv
 from jacobi_nb.polynomials import gauss_rule, jacobi_values, sup_norms
 from jacobi_nb.risk import project, risk_bound
 from jacobi_nb.sobolev import wave_coefficients
-from jacobi_nb.stability import max_stable_degree, required_samples, size_and_constant
+from jacobi_nb.stability import (
+    max_stable_degree,
+    required_samples,
+    size_and_constant,
+    space_indices,
+)
 
 PARAMETERS = st.floats(-0.99, -0.4) | st.floats(-0.4, 3)
 
@@ -76,3 +81,9 @@ def test_a_hyperbolic_set_too_large_to_list_has_a_stable_degree():
     enough, too_few = (required_samples(degree + k, 10, index_set="hyperbolic") for k in (0, 1))
     assert enough <= 1e12 < too_few
     assert size_and_constant(degree, 10, index_set="hyperbolic")[0] > 1e7
+
+
+def test_a_listed_index_set_has_the_constant_of_the_named_one():
+    listed = space_indices(4, 3, "total")
+    named = size_and_constant(4, 3, 0.0, index_set="total")
+    assert_allclose(size_and_constant(4, 3, 0.0, index_set=listed), named)

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 
 from jacobi_nb import JacobiRegressor, ShepardJacobiRegressor, ShepardRegressor
 from jacobi_nb.core.neighbours import distinct_nodes
-from jacobi_nb.datasets import example2
+from jacobi_nb.datasets import example2, load_cells
 
 REACHES = [{}, {"n_neighbors": 6}, {"radius": 0.15}, {"n_neighbors": 6, "radius": 0.15}]
 
@@ -293,3 +293,11 @@ def test_the_polynomial_takes_a_step_with_a_metric(rng):
 def test_columns_that_do_not_suit_the_metric_are_named(metric, X, cause):
     with pytest.raises(ValueError, match=cause):
         ShepardRegressor(metric=metric).fit(X, [0.0, 1.0])
+
+
+def test_the_slope_of_the_two_step_fit_is_not_trusted_beyond_an_empty_corner():
+    cells = load_cells()
+    X, y = cells[["length_ch_1", "width_ch_1"]], cells["area_ch_1"]
+    kept = y.index != X["length_ch_1"].idxmax()  # The longest cell is also the widest.
+    model = ShepardJacobiRegressor(5, n_nodes=900, shepard=ShepardRegressor(3), random_state=0)
+    assert model.fit(X[kept], y[kept]).predict(X[~kept]).item() > y.median()

@@ -82,6 +82,7 @@ class LeastSquaresModel(SeriesModel):
     weighting: str = "auto"
     _stream: Stream | None = field(init=False)
     _holes: list[Array] | None = field(init=False, default=None)
+    _has_noise = True  # False for the values of an interpolant, whose misfit does not average out.
 
     @property
     def _searches(self) -> bool:
@@ -188,7 +189,9 @@ class LeastSquaresModel(SeriesModel):
 
     def _extrapolate(self, bases: list[Basis], coef: Array) -> Expansion:
         fit = Expansion(bridge(bases, self._holes) if self._holes else bases, self.indices_, coef)
-        return extrapolate(fit, self.sample_, np.ones(len(coef)), self.extrapolation)
+        rows = self.sample_
+        rows = rows if self._has_noise else replace(rows, counts=rows.counts / rows.n_rows)
+        return extrapolate(fit, rows, np.ones(len(coef)), self.extrapolation)
 
     def _uncertainty(self, model: Model, output: int) -> Uncertainty:
         fit, sample = model.output_series(output), model.output_rows(output)

@@ -38,9 +38,7 @@ def searched_estimates(
     for y in sample.y.T:
         data = Data(sample.points, y, weights, float(weights.sum()))
         setup = Setup(space, stated, Gaussian(), data, space.prior.centre, winsorises=False)
-        fit, own = (
-            grow(first_fit(setup), constants.SAMPLE_TERMS),
-            replace(sample, y=y[:, None], complete=True),
-        )
+        fit = grow(first_fit(setup), constants.SAMPLE_TERMS)
+        own = replace(sample, y=y[:, None], complete=True)
         fits.append(FitErrors(join([[Member(fit, 1.0)]], own, policy, None)[0], own, is_label))
     return estimating_equations(fits, max_order, policy, 1.0, pair)

@@ -371,6 +371,7 @@ class ShepardJacobiRegressor(MultiOutputMixin, RegressorMixin, Storable):
         """The fit at nodes in the unit cube. It reads new rows as the data were read."""
         shared = ["alpha", "index_set", "q", "max_interaction", "domain", "bound", "extrapolation"]
         polynomial = JacobiRegressor(self.degree, **{name: getattr(self, name) for name in shared})
+        polynomial._has_noise = False
         store_columns(polynomial, self.columns_)
         return polynomial._fit_rows(LocalRows(nodes, values, None))
 

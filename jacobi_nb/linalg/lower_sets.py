@@ -72,20 +72,16 @@ def close_downward(
 
 # %% ../../nbs/linalg/lower_sets.ipynb #daa97d6a
 @compiled
-def _mix_lines(matrix: Array, upper: bool, element: IntArray, below: IntArray, c: Array) -> None:
-    order = np.argsort(element if upper else -element)
+def _mix_lines(matrix: Array, element: IntArray, below: IntArray, c: Array) -> None:
+    order = np.argsort(element)
     for m in order[element[order] > 0]:
         k, other = element[m], m
-        if not upper:
-            c[m] *= matrix[k, k]
         for lower in range(k - 1, -1, -1):
             other = below[other]
-            to, source = (c[other], c[m]) if upper else (c[m], c[other])
-            factor = matrix[lower, k] if upper else matrix[k, lower]
+            to, source, factor = c[other], c[m], matrix[lower, k]
             for i in range(len(to)):
                 to[i] += factor * source[i]
-        if upper:
-            c[m] *= matrix[k, k]
+        c[m] *= matrix[k, k]
 
 
 class LowerSet:
@@ -97,15 +93,14 @@ class LowerSet:
         self._below = np.zeros_like(self._elements)
         self._below[column, term] = find_terms(indices, lower_by_one(indices, term, column))
 
-    def apply(self, matrices: Mapping[int, Array], coef: Array, *, upper: bool) -> Array:
+    def apply(self, matrices: Mapping[int, Array], coef: Array, upper: bool = True) -> Array:
         """Multiply `coef`, (terms,) or (terms, r), by `matrices[j]` along each column `j`.
 
-        The matrices are all upper or all lower triangular, with 1 in the top left corner.
+        The matrices are upper triangular, with 1 in the top left corner.
         """
         result = np.array(coef.reshape(len(coef), -1), np.float64, order="C")
         for j, matrix in matrices.items():
             if self._below[j].min() < 0 or self._elements[j].max() >= min(matrix.shape):
                 raise ValueError(f"Along column {j} the set is not lower, or outgrows the matrix.")
-            square = np.ascontiguousarray(matrix)
-            _mix_lines(square, upper, self._elements[j], self._below[j], result)
+            _mix_lines(np.ascontiguousarray(matrix), self._elements[j], self._below[j], result)
         return result.reshape(coef.shape)

@@ -49,6 +49,9 @@ def _expand_column(
         for q in range(len(parent)):
             b, origin = own[q], parent[q]
             e0, e1, f0, f1 = element[0, a, b], element[1, a, b], factor[0, a, b], factor[1, a, b]
+            if after.shape[2] == 1:  # The last column is most of the work, and needs no inner loop.
+                after[p, q, 0] = f0 * source[origin, e0, 0] + f1 * source[origin, e1, 0]
+                continue
             for r in range(after.shape[2]):
                 after[p, q, r] = f0 * source[origin, e0, r] + f1 * source[origin, e1, r]
     return after

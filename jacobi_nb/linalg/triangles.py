@@ -75,7 +75,7 @@ def summarise(
     """
     problem = bases, indices, points, y.reshape(len(y), -1), weights
     is_tiny = len(indices) < 64 and len(y) * len(indices) ** 2 < 2**18  # BLAS starts no threads.
-    with one_blas_thread() if len(indices) < 300 and not is_tiny else nullcontext():
+    with one_blas_thread() if len(indices) < 1400 and not is_tiny else nullcontext():
         triangle = _by_cholesky(*problem) if len(y) >= len(indices) else None
         if triangle is not None and triangle.condition < _TRUST_BELOW:
             return triangle
