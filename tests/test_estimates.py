@@ -119,6 +119,13 @@ def test_a_column_that_another_determines_is_named():
     assert model.contrast("c", 1, 0, scale="link")["std"].item() < 0.1
 
 
+def test_twin_columns_get_wide_limits_even_if_y_has_no_noise():
+    X = pd.DataFrame({"dose": np.arange(30) // 6, "ward": np.arange(30) % 2})
+    model = SmoothRegressor().fit(X.assign(grams=X["dose"] / 1000), X["dose"] ** 0.5 + X["ward"])
+    with pytest.warns(ConfoundingWarning, match="all but determine 'dose'"):
+        assert model.contrast("dose", 4, 0)["p_value"].item() > 0.05
+
+
 def test_the_aic_seldom_prefers_columns_of_noise():
     rng, wins = np.random.default_rng(0), 0
     for _ in range(20):
@@ -134,6 +141,13 @@ def test_limits_hold_on_studies_drawn_at_random():
     assert (table["error"] == "").all()
     found = calibration.figures(table)
     assert found["coverage"] > 0.88 and found["far_misses"] == 0
+
+
+def test_a_hazard_ratio_among_many_labels_has_errors_of_the_stated_size():
+    levels = {"response": "survival", "confounding": "labels", "treatment": "binary"}
+    table = calibration.run(range(80), rows=60, question="contrast", groups="none", **levels)
+    errors = 3.92 * (table["estimate"] - table["truth"]) / (table["high"] - table["low"])
+    assert errors.std() < 1.15
 
 
 def trial(seed, n=300):

@@ -30,6 +30,7 @@ from jacobi_nb.smooth.estimating_design import (
 )
 from .fit_errors import FitErrors
 from .likelihoods.classes import Bernoulli
+from .likelihoods.counts import Hazard
 from .pirls import Fit
 from .questions import Equations
 from .random_effects import Elimination, slices
@@ -121,6 +122,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
     rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
     loads, in_fit = noise.loads, find_terms(fit.indices, design.indices[gaps])
+    n = fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept)
     for k, working in enumerate(workings):
         ((gram, rhs, _), elimination, change), sums = _sums(rows, design, working, 1.0)
         loaded = _sums(rows, design, working, loads)[0].equations.gram if len(loads) > 1 else gram
@@ -130,6 +132,8 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
         squares = weights * residuals**2 / loads
         if share < 1 and np.isfinite(noise.dof) and squares.any():
             dispersion *= squares[kept].mean() / squares.mean()
+        if isinstance(fit.setup.likelihood, Hazard) and fit.hyperprior.features.any():
+            dispersion /= max(1 - share * errors.dof / n, 0.4)
         if not (errors.sample.complete or fit.setup.dependence or len(workings) > 1):
             totals, before = (gram, rhs, excess), gram[0, 0]
             gram, rhs, excess = _with_other_rows(totals, errors, design, weights * residuals, share)
@@ -142,11 +146,13 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
         yield Equations(
             gram=gram,
             rhs=rhs,
-            n=fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept),
+            n=n,
             noise=dispersion,
             residual_dof=max(share * noise.dof, 1.0),
             offset=level * (np.arange(n_terms) == 0),
-            spread=max(problem.squares / problem.weight / fit.posterior.noise, 1e-9),
+            spread=float(
+                np.clip(problem.squares / problem.weight / (dispersion + 1e-300), 1e-9, 1e8)
+            ),
             score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
             following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),

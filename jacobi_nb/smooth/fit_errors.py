@@ -212,6 +212,12 @@ class FitErrors:
         return loads, dof, model
 
     @cached_property
+    def dof(self) -> float:
+        """The degrees of freedom that the leader spends, on its terms and any random effects."""
+        leader, own = self.average.leader, self.average.leader.setup.dependence
+        return leader.dof + sum(map(effective_dof, own.eliminations if own else (), leader.roots))
+
+    @cached_property
     def noise(self) -> RowNoise:
         leader = self.average.leader
         if (dependence := leader.setup.dependence) is None:
@@ -219,10 +225,8 @@ class FitErrors:
             typical = float(np.average(loads, weights=self.sample.weights * self.information))
             is_even = np.ptp(loads) <= 1e-12 * typical
             return RowNoise(typical, dof) if is_even else RowNoise(typical, dof, loads / typical)
-        dof = np.inf
-        if leader.posterior.noise > self.likelihood.dispersion_range[0]:
-            spent = leader.dof + sum(map(effective_dof, dependence.eliminations, leader.roots))
-            dof = max(dependence.rows.size - spent, 2.0)
+        is_known = leader.posterior.noise <= self.likelihood.dispersion_range[0]
+        dof = np.inf if is_known else max(dependence.rows.size - self.dof, 2.0)
         if dependence.time:  # The limits rest on the correlation, which few independent rows tell.
             effective = np.sum((dependence.whitening @ np.ones(len(dependence.time.steps))) ** 2)
             dof = min(dof, max((effective - leader.dof) / 2, 2.0))

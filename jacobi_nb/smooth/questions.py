@@ -117,8 +117,9 @@ class Equations:
         if not own.any():
             return directions, False
         slopes, left = self._predictors(columns[0])
-        is_lost = (left < _LEAST_SHARE * self.gram.diagonal()[own]) & (left * self.spread < 100)
-        is_lost &= (asked & np.isinf(self.when_asked))[own]
+        # Very precise rows may answer even so, unless only the regression's penalty is left.
+        least = np.minimum(_LEAST_SHARE * self.gram.diagonal()[own], max(100 / self.spread, 0.02))
+        is_lost = (left < least) & (asked & np.isinf(self.when_asked))[own]
         predictors = self.spread**0.5 * slopes[:, asked[own]]
         return np.hstack([directions, predictors]), bool(is_lost.any())
 
