@@ -74,6 +74,19 @@ def test_a_short_last_partition_holds_no_identifier():
     assert len(JacobiClassifier(1).fit(lazy[["x"]], lazy["site"]).classes_) == 12
 
 
+def test_empty_partitions_are_skipped_and_unpaired_ones_are_refused():
+    assert_allclose(fit(in_parts(TABLE, 0)).coef_, fit(TABLE).coef_, atol=1e-9)
+    lazy, x = in_parts(TABLE, 100), da.from_array(TABLE[["x"]].to_numpy(), 100)
+    with pytest.raises(ValueError, match="no rows of positive weight"):
+        fit(lazy.assign(w=0))
+    with pytest.raises(ValueError, match="y must be a Dask collection with the same partitions"):
+        clone(MODEL).fit(lazy[COLUMNS], TABLE["y"])
+    with pytest.raises(ValueError, match="y has 299 rows, but X has 300"):
+        clone(MODEL).fit(x, TABLE["y"][1:])
+    with pytest.raises(ValueError, match="y has 2 outputs, but the model has 1"):
+        fit(TABLE).score(lazy[COLUMNS], lazy[["y", "key"]])
+
+
 def test_columns_are_judged_on_all_the_rows():
     k = np.arange(3000)
     table = pd.DataFrame({"name": k.astype(str), "id": k, "visit_id": k % 1500, "y": 0.0})

@@ -190,6 +190,13 @@ def test_an_exported_module_says_when_it_lacks_a_time_zone(tmp_path, monkeypatch
         predict({"day": ["2024-03-28T06:00+01:00"]})
 
 
+def test_an_exported_module_takes_an_infinite_limit_for_none(tmp_path):
+    _, X, y = CASES["smooth_censored"]
+    X = X.assign(most=np.resize([3, np.inf], len(X)))
+    model = jn.SmoothRegressor(censoring=(None, "most")).fit(X, np.minimum(y, X["most"]))
+    assert_exported_alike(model, exported(model, tmp_path), X, 1.0)
+
+
 def test_a_link_of_ones_own_is_not_exported_as_another(tmp_path):
     class Own(Log):
         pass
@@ -269,6 +276,9 @@ def test_file_objects_and_pipes_are_written_to(tmp_path):
     assert_array_equal(jn.load(io.BytesIO(buffer.getvalue())).predict(X), model.predict(X))
     model.to_python(source := io.BytesIO())
     assert b"def predict(" in source.getvalue()
+    for call in [model.save, model.to_python, jn.load]:
+        with pytest.raises(TypeError, match='"[rw]b"'):
+            call(io.StringIO())
     if hasattr(os, "mkfifo"):
         os.mkfifo(pipe := tmp_path / "pipe")
         writer = threading.Thread(target=model.save, args=[pipe], daemon=True)
@@ -400,6 +410,8 @@ def test_a_bad_file_gets_an_error_that_names_the_cause(tmp_path):
         (zipped({"model.json": "[1]"}), "not a saved jacobi_nb model"),
         (edited(f'"version":{VERSION}'.encode(), b'"version":99'), "newer release.*99"),
         (edited(b'"warp","fields"', b'"spiral","fields"'), "'spiral', which this release"),
+        (edited(b',"entries":', b',"model":1,"entries":'), "damaged.*no fitted model"),
+        (edited(b"arrays/1.npy", b"arrays/0.npy"), "damaged.*listed twice"),
         (edited(b'"coef_"', b'"predict"'), "damaged.*no attribute predict"),
         (zipped(members | {"arrays/0.npy": objects.getvalue()}), "damaged.*allow_pickle"),
     ]:

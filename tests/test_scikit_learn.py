@@ -48,16 +48,31 @@ CHECKED = [
 ]
 
 
+class Timed(jn.SmoothSurvival):
+    """Turns the checks' numbers into times at which an event was seen."""
+
+    def outcome(self, y):
+        times = None if y is None else np.exp(np.tanh(np.asarray(y, float)))
+        return None if y is None else np.column_stack([np.ones(len(times)), times])
+
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(X, self.outcome(y), sample_weight)
+
+    def score(self, X, y, sample_weight=None):
+        return super().score(X, self.outcome(y), sample_weight)
+
+
 def test_every_public_estimator_is_covered():
     classes = [value for value in vars(jn).values() if isinstance(value, type)]
     public = {c for c in classes if issubclass(c, BaseEstimator) and hasattr(c, "fit")}
-    assert public == {type(model) for model in CHECKED}
-    assert public - {type(model) for model in MODELS.values()} == {jn.TensorFeatures}
+    assert public == {type(model) for model in CHECKED} | {Timed.__base__}
+    others = public - {type(model) for model in MODELS.values()}
+    assert others == {jn.TensorFeatures, jn.SmoothSurvival}
 
 
 @pytest.mark.filterwarnings("ignore::jacobi_nb.exceptions.JacobiWarning")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("model", CHECKED, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("model", [*CHECKED, Timed()], ids=lambda model: type(model).__name__)
 def test_estimator_checks(model):
     estimator_checks.check_estimator(model)
 

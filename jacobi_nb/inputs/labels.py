@@ -126,8 +126,8 @@ def describe_text(levels: Sequence[Hashable], what: str) -> str:
     culprits = [level for level in levels if not plain.fullmatch(str(level))] or levels
     return (
         f"{what} should hold numbers but has text: {quote_some(culprits)}. Read the file "
-        "with the right decimal=, thousands= and na_values=, or remove any units and use "
-        "pandas.to_numeric."
+        "with the right decimal=, thousands= and na_values=, and skiprows= for a title or a row of "
+        "units; or remove any units from the cells and use pandas.to_numeric."
     )
 
 

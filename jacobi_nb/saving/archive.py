@@ -138,6 +138,8 @@ class _Writer:
 # %% ../../nbs/saving/archive.ipynb #0627cd68
 def write_bytes(content: bytes, place: Place) -> None:
     """Write to a binary file object, or to a path, which keeps its old file if this fails."""
+    if isinstance(place, io.TextIOBase):
+        raise TypeError('The file is open for text. Open it for bytes, with "wb".')
     if not isinstance(place, str | os.PathLike):
         place.write(content)
         return

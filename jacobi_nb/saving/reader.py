@@ -77,6 +77,7 @@ def _numbers(column: Column, values: Any) -> Array:
 
 def _to_unit(column: Column, values: Any, allow_missing: bool, extrapolation: str) -> Array:
     x, is_exposure = _numbers(column, values), column.role == "exposure"
+    x = np.where(np.isinf(x), np.nan, x) if column.role == "limit" else x  # no limit in that row
     if np.isnan(x).any() and not allow_missing and column.kind != "category":
         raise ValueError("this model does not accept missing values")
     least, most = column._reach(1e-9 if extrapolation == "error" else np.inf)

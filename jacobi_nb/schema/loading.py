@@ -104,6 +104,8 @@ def load(path: Place, *, max_bytes: float = MAX_BYTES) -> Any:
     max_bytes = check_positive("max_bytes", max_bytes)
     if isinstance(path, str | os.PathLike):
         name, opened = repr(os.fspath(path)), Path(path).expanduser().open("rb")
+    elif isinstance(path, bytes | io.TextIOBase):
+        raise TypeError('Pass a path, a file that is open with "rb", or io.BytesIO(content).')
     else:
         name, opened = "The file", nullcontext(path)  # type: ignore[assignment]
     with opened as given:
