@@ -15,8 +15,7 @@ from scipy.linalg import lapack
 
 from .bases import Basis
 from .core.arrays import Array, IntArray, Points
-from .core.blocks import map_rows
-from .core.rotations import rotate_into
+from .core.blocks import map_rows, rotate_into
 from .tensor import Expansion, design_blocks
 
 # %% auto #0
@@ -141,7 +140,9 @@ def choose_offset(indices: IntArray, y: Array, weights: Array | None) -> tuple[A
     """A typical value of each column of y, and a 0/1 marker of the constant that carries it."""
     constant = np.where(indices.any(axis=1), 0.0, 1.0)
     row = 0 if weights is None else int(np.argmax(weights))
-    return y[row] * constant.sum(), constant
+    some = np.r_[row, : min(len(y), 256)]
+    shift = np.average(y[some] - y[row], axis=0, weights=None if weights is None else weights[some])
+    return (y[row] + shift) * constant.sum(), constant
 
 
 def total_weight(weights: Array | None, n_rows: int) -> float:

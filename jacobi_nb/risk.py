@@ -14,8 +14,8 @@ import numpy as np
 from .bases import Jacobi
 from .core.arrays import Array
 from .core.blocks import row_blocks
-from .core.grids import MAX_GRID, grid_values, sum_full_series, values_at
 from .core.limits import MAX_DEGREE, check_count, check_fraction, check_positive
+from .core.quadrature import MAX_GRID, grid_values, sum_full_series, values_at
 from .polynomials import gauss_rule, jacobi_values
 from .stability import beta_sample, chernoff_tails, size_and_constant, space_indices
 from .tensor import Expansion, design_matrix

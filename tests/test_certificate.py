@@ -84,7 +84,7 @@ def test_the_promise_is_separate_from_the_observation():
 def test_it_is_lazy_and_survives_pickling_and_streaming():
     x, y = beta_sample(600, 2, random_state=0), noise(600)
     whole = JacobiRegressor(3, alpha=0, domain=(0, 1)).fit(x, y).certificate_
-    assert not {"_spectrum", "_overshoots"} & set(vars(whole))
+    assert not {"_spectrum", "_swings"} & set(vars(whole))
     streamed = JacobiRegressor(3, alpha=0, domain=(0, 1))
     streamed.partial_fit(x[:400], y[:400]).partial_fit(x[400:], y[400:])
     restored = pickle.loads(pickle.dumps(streamed)).certificate_

@@ -105,7 +105,8 @@ def search_degree(options: TermOptions, rows: Rows, sample: RowSample) -> Degree
     d, planar = len(options.columns), replace(options, index_set="additive")
     n_rows = round(len(sample.y) * sample.n_rows / sample.copies.sum())
     most_terms = min(n_rows - max(2, n_rows // 5), AUTO_MAX_TERMS)
-    distinct = count_distinct(rows.witnesses(AUTO_MAX_DEGREE + 1), AUTO_MAX_DEGREE + 1).tolist()
+    limit = AUTO_MAX_DEGREE + 1
+    distinct = count_distinct(rows.distinct_values(limit), limit).tolist()
 
     def size(degree: int, options: TermOptions = options) -> int:
         return options.count([Jacobi(degree)] * d, distinct)

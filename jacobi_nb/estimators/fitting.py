@@ -29,8 +29,8 @@ from ..inference.certificate import Certificate
 from ..inference.extrapolation import bridge, extrapolate, unseen_variance
 from ..inference.intervals import Constant, Uncertainty, fit_variance
 from ..inference.noise import least_squares_uncertainty
-from ..inputs.rows import Rows, merge_witnesses
-from ..inputs.scaling import count_distinct
+from ..inputs.rows import Rows
+from ..inputs.scaling import count_distinct, distinct_values
 from ..least_squares import Triangle
 from ..linalg.lower_sets import find_terms
 from ..linalg.triangles import working_basis
@@ -44,17 +44,11 @@ __all__ = ['Stream', 'LeastSquaresModel', 'JacobiModel']
 
 # %% ../../nbs/estimators/fitting.ipynb #acf9698e
 class Stream(NamedTuple):
-    """What `partial_fit` keeps. `witnesses` shows how many values each column has had."""
+    """What `partial_fit` keeps. `distinct_values` shows how many each column has had."""
 
     settings: str
     triangle: Triangle
-    witnesses: Array
-
-
-def _anonymous(witnesses: Array, limit: int) -> Array:
-    """Each column sorted alone, and replaced by an even grid once it has `limit` values."""
-    grid = np.linspace(0, 1, len(witnesses))[:, None]
-    return np.where(count_distinct(witnesses, limit) < limit, np.sort(witnesses, axis=0), grid)
+    distinct_values: Array
 
 
 def _working(bases: list[Basis], indices: IntArray) -> list[Basis]:
@@ -116,7 +110,8 @@ class LeastSquaresModel(SeriesModel):
             space, triangle = self._continue_stream(options, wanted, rows, sample, resume)
         else:
             limit = max(basis.size for basis in wanted)
-            space = options.space(wanted, count_distinct(rows.witnesses(limit), limit).tolist())
+            distinct = count_distinct(rows.distinct_values(limit), limit)
+            space = options.space(wanted, distinct.tolist())
             triangle = rows.summarise(_working(*space), space[1])
             self.sample_, self._stream = sample, None
         self.bases_, self.indices_ = space
@@ -138,7 +133,7 @@ class LeastSquaresModel(SeriesModel):
         described = [(type(b).__name__, [str(v) for v in vars(b).values()]) for b in wanted]
         settings = f"{described} {zlib.crc32(indices.astype(np.int64).tobytes())}"
         triangle = rows.summarise(_working(bases, indices), indices, to_merge=True)
-        witnesses = rows.witnesses(limit)
+        values = rows.distinct_values(limit)
         if resume and hasattr(self, "_stream"):
             if self._stream is None or self._stream.settings != settings:
                 raise ValueError("The parameters have changed since the last fit; call fit again.")
@@ -150,12 +145,13 @@ class LeastSquaresModel(SeriesModel):
             else:  # A stored model has no rows, so the new ones speak for all.
                 n_rows, weight = triangle.n_rows, triangle.total_weight
                 sample = replace(sample, complete=False, n_rows=n_rows, total_weight=weight)
-            witnesses = merge_witnesses(self._stream.witnesses, witnesses, limit)
-        self.sample_ = sample
-        self._stream = Stream(settings, triangle, _anonymous(witnesses, limit))
+            values = distinct_values(np.vstack([self._stream.distinct_values, values]), limit)
+        # Once a column has values enough, an even grid stands for them, so a file reveals none.
+        values = np.where(np.isnan(values[-1]), values, np.linspace(0, 1, limit)[:, None])
+        self.sample_, self._stream = sample, Stream(settings, triangle, values)
         # A spline with fewer knots is not a part of the whole space, so splines keep theirs.
         is_spline = [isinstance(basis, BSpline) for basis in wanted]
-        distinct = np.where(is_spline, np.inf, count_distinct(witnesses, limit))
+        distinct = np.where(is_spline, np.inf, count_distinct(values, limit))
         if (distinct >= [basis.size for basis in bases]).all():
             return (bases, indices), triangle
         bases, kept = options.space(wanted, distinct.tolist())

@@ -26,7 +26,7 @@ from ..stability import chernoff_samples, chernoff_tails
 from ..tensor import Expansion, change_basis, law_gram
 
 # %% auto #0
-__all__ = ['probe_points', 'overshoots', 'Findings', 'Certificate']
+__all__ = ['probe_points', 'overshoots', 'Findings', 'measure_swings', 'Certificate']
 
 # %% ../../nbs/inference/certificate.ipynb #58d8595a
 _EPS = float(np.finfo(float).eps)
@@ -84,8 +84,17 @@ class Findings(NamedTuple):
     """All that a certificate learns from the rows themselves."""
 
     spectrum: tuple[Array, int]
-    overshoots: Array
-    relative_variance: Array
+    swings: tuple[float, float, bool]
+
+
+def measure_swings(overshoots: Array, variances: Array) -> tuple[float, float, bool]:
+    """The share of probes that overshoot, the worst, and whether they outweigh the variance of y.
+
+    The (probes, outputs) `overshoots` and the `variances` take the range of y as their unit.
+    """
+    far = np.where(overshoots > 1, overshoots, 0)
+    is_ruinous = bool(np.any(np.mean(far**2, axis=0) > variances))
+    return float(far.any(axis=1).mean()), float(far.max()), is_ruinous
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +117,7 @@ class Certificate:
 
     def without_rows(self) -> Certificate:
         """A certificate with the same answers that holds no training rows."""
-        found = Findings(self._spectrum, self._overshoots, self._relative_variance)
+        found = Findings(self._spectrum, self._swings)
         return Certificate(self.bases, self.fit, self.triangle, findings=found)
 
     @property
@@ -183,34 +192,25 @@ class Certificate:
         return None if K is None or K > 1e300 else chernoff_samples(self.n_terms, K)
 
     @cached_property
-    def _overshoots(self) -> Array:
-        """Those at the probes, where they overshoot, and otherwise 0."""
+    def _swings(self) -> tuple[float, float, bool]:
         if self.findings:
-            return self.findings.overshoots
-        values = self.fit(probe_points(self.points, self.bases))
-        overshoots = _overshoot(values.reshape(len(values), -1), self.y)
-        return np.where(overshoots > 1, overshoots, 0)
-
-    @property
-    def _relative_variance(self) -> Array:
-        """The variance of each output, in squared widths of its range."""
-        if self.findings:
-            return self.findings.relative_variance
-        width = np.ptp(self.y, axis=0)
-        return np.asarray(np.var(self.y / np.where(width > 0, width, 1), axis=0))
+            return self.findings.swings
+        values, width = self.fit(probe_points(self.points, self.bases)), np.ptp(self.y, axis=0)
+        variances = np.var(self.y / np.where(width > 0, width, 1), axis=0)
+        return measure_swings(_overshoot(values.reshape(len(values), -1), self.y), variances)
 
     @property
     def wild_share(self) -> float:
         """The share of `probe_points` at which the fit is far outside the range of y."""
-        return float(np.mean(self._overshoots.max(axis=1) > 1))
+        return self._swings[0]
 
     @property
     def at_risk(self) -> bool:
         """Whether predictions among the data are unsafe. It needs no eigenvalues."""
-        if self.triangle.condition * self.n_terms / self.n_rows < 100 or not self.wild_share:
+        if self.triangle.condition * self.n_terms / self.n_rows < 100:
             return False
-        ruinous = np.mean(self._overshoots**2, axis=0) > self._relative_variance
-        return self.wild_share >= _OVERSHOOT_SHARE or bool(ruinous.any())
+        share, _, is_ruinous = self._swings
+        return share >= _OVERSHOOT_SHARE or is_ruinous
 
     def warn_if_at_risk(self) -> None:
         """Give a `StabilityWarning` if the fit is `at_risk`."""
@@ -218,7 +218,7 @@ class Certificate:
             warn(
                 f"The fit swings wildly where rows are sparse: at {self.wild_share:.1%} of "
                 "test points between neighbouring rows it lies far outside the range of y, by up "
-                f"to {self._overshoots.max():.2g} times that range. These {self.n_rows:,} rows are "
+                f"to {self._swings[1]:.2g} times that range. These {self.n_rows:,} rows are "
                 f"too few or too unevenly spread for {self.n_terms:,} terms. Lower the degree, use "
                 'index_set="total", or use SmoothRegressor or SmoothClassifier.',
                 StabilityWarning,

@@ -214,12 +214,12 @@ SCHEMA = {
         Triangle,
         "r=factor rotated_y=rotated residual_squares=remainder offset constant n_rows total_weight",
     ),
-    "stream": Record(Stream, "settings qr=triangle distinct_values=witnesses"),
+    "stream": Record(Stream, "settings qr=triangle distinct_values"),
     "overshoot check": Record(OvershootCheck, "low high noise qr=triangle one_weight"),
     "certificate": Record(
         certificate.Certificate, "bases series=fit qr=triangle -points -y -weights findings"
     ),
-    "certificate findings": Record(certificate.Findings, "spectrum overshoots relative_variance"),
+    "certificate findings": Record(certificate.Findings, "spectrum swings"),
     # Shepard's interpolant, which is made of its rows
     "nodes": Record(Nodes, "points values counts on_sphere"),
     "interpolant": Record(

@@ -16,6 +16,7 @@ from ..answers.model import Model
 from ..answers.overshoots import OvershootCheck
 from ..core.arrays import Array
 from ..estimators.surrogate_answers import SurrogateModel
+from ..inference.certificate import Findings, measure_swings
 from ..inference.intervals import Uncertainty
 from ..inference.links import Identity, Link
 from ..inference.noise import NoiseModel
@@ -176,6 +177,9 @@ def _with_estimates(
 
 
 _CONVERTED: dict[str, Callable[..., Any]] = {
+    "certificate findings": lambda spectrum, overshoots, relative_variance: Findings(
+        spectrum, measure_swings(overshoots, relative_variance)
+    ),
     "penalised uncertainty": _with_estimates,
     "unshrunk estimates": dict,
     "location and scale": lambda noise, table, floor, link: Predictive(
