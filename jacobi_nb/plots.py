@@ -17,26 +17,29 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from sklearn.base import is_classifier
 
-from .answers.averages import grid_of
-from .answers.residuals import read_marks, residuals
+from .answers.model import find_outputs, name_outputs
+from .answers.survival import SurvivalModel
+from .core.arrays import Array
 from .core.sampling import spread_rows
 from .estimators.series import SeriesModel, SeriesRegressor
-from .plotting.choosing import chosen_columns, draw_dots, require, shown_rows
+from .plotting.choosing import chosen_columns, draw_dots, series_of, shown_rows
 from .plotting.effects import plot_effects as plot_effects
 from .plotting.residuals import plot_autocorrelation as plot_autocorrelation
 from .plotting.residuals import plot_residuals as plot_residuals
+from .plotting.residuals import read_marks, residuals
 from .plotting.sobol_curves import plot_sobol_curves as plot_sobol_curves
 from jacobi_nb.reporting.drawing import (
     Ruler,
     Slice,
     add_legend,
+    add_note,
     hold_values,
     name_axis,
     name_held,
     name_ticks,
     one_panel,
 )
-from .reporting.outputs import choose_outputs, find_output, output_names
+from .reporting.effect_tables import check_choice
 from .stability import stability_map
 
 # %% auto #0
@@ -47,12 +50,26 @@ __all__ = ['plot_surface', 'plot_centiles', 'plot_spectrum', 'plot_sobol', 'plot
 def _slice_of(model: Any, columns: Any, at: Mapping[Any, Any] | None, X: Any) -> Slice:
     pair = chosen_columns(model, columns, 2, lambda column: column.constant)
     if len(set(pair)) != 2 or len(pair) != 2 or any(model.columns_[j].constant for j in pair):
-        raise ValueError(
-            "This plot needs two different columns that vary; for one, use plot_effects."
-        )
+        raise ValueError("This plot needs two different columns that vary; try plot_effects.")
     if (rows := shown_rows(model, X)) is None:
         raise ValueError(f"This {type(model).__name__} keeps no copy of its table: pass that as X.")
     return Slice(model.columns_, rows, pair, at or {})
+
+
+def _heights(model: Any, points: Array, output: int | str) -> tuple[Array, str]:
+    """One output's predictions at some points, and the words for them."""
+    fit: Any = getattr(model, "_model", None)
+    table = model.columns_.from_unit(points)
+    if isinstance(fit, SurvivalModel):
+        return fit.values(points), "log hazard"
+    if is_classifier(model):
+        [k] = fit.outputs(output, of_response=True)
+        shares = model.predict_proba(table)[:, -len(fit.response_names) :]
+        return shares[:, k], fit.scale_words([k], of_response=True)
+    values = model.predict(table).reshape(len(points), -1)
+    names = name_outputs(values.shape[1], getattr(model, "target_names_", []))
+    [k] = find_outputs(output, names)
+    return values[:, k], f"predicted {names[k]}"
 
 
 def plot_surface(
@@ -76,30 +93,21 @@ def plot_surface(
     - `rows`: mark those rows on a contour plot.
     - `X`: the rows, if they are not to be the model's own. Shepard and saved models need it.
     - `output`: the column of y; for a classifier, the class whose probability is shown (with two
-      classes, always the second).
+      classes, always the second). A survival model shows its log hazard.
     - `style`: passed to Matplotlib, such as `cmap`, `vmin` and `vmax`.
     """
-    if kind not in ("contour", "3d"):
-        raise ValueError(f'kind must be "contour" or "3d"; got {kind!r}.')
+    check_choice("kind", kind, ("contour", "3d"))
     if kind == "3d" and ax is not None and getattr(ax, "name", None) != "3d":
         raise ValueError('kind="3d" needs axes made with projection="3d".')
     grid = _slice_of(model, columns, at, X)
-    table = model.columns_.from_unit(grid.points)
-    if is_classifier(model):
-        what, values = "probability of", model.predict_proba(table)
-        values = values[:, 1:] if values.shape[1] == 2 else values
-    else:
-        what, values = "predicted", model.predict(table).reshape(len(table), -1)
-    names = output_names(model, values.shape[1])
-    k = find_output(output, names)
-    z, name = values[:, k].reshape(grid.x.shape), f"{what} {names[k]}"
+    z, name = _heights(model, grid.points, output)
+    z = z.reshape(grid.x.shape)
     z = np.where(grid.supported(), z, np.nan) if mask else z
     style = {"cmap": plt.get_cmap()} | style
     if kind == "3d":
         ax = one_panel(ax, (6.0, 5.0), projection="3d")
-        ax.plot_surface(
-            grid.x, grid.y, z, **({"rcount": 120, "ccount": 120, "antialiased": False} | style)
-        )
+        style = {"rcount": 120, "ccount": 120, "antialiased": False} | style
+        ax.plot_surface(grid.x, grid.y, z, **style)
         ax.set_box_aspect(None, zoom=0.8)
         ax.xaxis.labelpad = ax.yaxis.labelpad = 14
         name_axis(ax.zaxis, name)
@@ -110,15 +118,8 @@ def plot_surface(
         else:
             image = ax.contourf(grid.x, grid.y, z, **({"levels": 14} | style))
         if rows:
-            ax.plot(
-                *grid.row_places()[1:],
-                ".",
-                color="k",
-                markersize=2,
-                alpha=0.4,
-                scalex=False,
-                scaley=False,
-            )
+            _, across, up = grid.row_places()
+            ax.plot(across, up, "k.", markersize=2, alpha=0.4, scalex=False, scaley=False)
         name_axis(ax.figure.colorbar(image, ax=ax).ax.yaxis, name)
     grid.label(ax)
     return ax
@@ -141,14 +142,11 @@ def plot_centiles(
     The other columns are held as in `plot_surface`. With `rows`, the chart shows the rows that have
     the labels held: those of `X` and `y`, or else the model's own if it has them.
     """
-    require(model, SeriesRegressor, "SmoothRegressor or JacobiRegressor")
-    [j], [k] = (
-        chosen_columns(model, column, 1, lambda c: c.constant),
-        choose_outputs(model, output),
-    )
-    known, grids = model.columns_, [grid_of(model._model, i) for i in range(len(model.columns_))]
+    fit = series_of(model, SeriesRegressor)
+    [j], [k] = chosen_columns(model, column, 1, lambda c: c.constant), fit.outputs(output)
+    known, grids = fit.columns, list(map(fit.grid, range(len(fit.columns))))
     has_rows = hasattr(model, "sample_") or X is not None or y is not None
-    seen = residuals(model._model, k, X, y) if has_rows else None
+    seen = residuals(fit, k, X, y) if has_rows else None
     points = np.column_stack([np.resize(u, 240) for u in grids]) if seen is None else seen.points
     ruler = Ruler(known[j], grids[j], max(120, len(grids[j])))
     held, alike = hold_values(known, points, [j], at or {})
@@ -160,17 +158,10 @@ def plot_centiles(
     for level, curve in zip(np.atleast_1d(q), curves[:, :, k].T, strict=True):
         width = 1.8 if level == 0.5 else 1.0
         ax.plot(places, curve, "o" if ruler.discrete else "-", color="C0", linewidth=width)
-        ax.annotate(
-            f"{100 * level:g}%",
-            (places[-1], curve[-1]),
-            (4, 0),
-            textcoords="offset points",
-            va="center",
-            size="x-small",
-        )
+        add_note(ax, f"{100 * level:g}%", (places[-1], curve[-1]), (4, 0), va="center")
     ax.set_xlim(right=places[-1] + 0.14 * (np.ptp(places) or 1))  # Room for the levels.
     ruler.label(ax.xaxis)
-    name_axis(ax.yaxis, output_names(model)[k])
+    name_axis(ax.yaxis, fit.output_names[k])
     name_held(ax, known, held, [j])
     return ax
 
@@ -180,11 +171,9 @@ def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None 
 
     A sine or cosine counts as its frequency, and a spline or a contrast of labels as 1.
     """
-    require(model, SeriesModel, "JacobiRegressor or ChaosRegressor")
-    terms, indices = model.terms(output), model.indices_
-    degree = sum(
-        basis.levels[k] for basis, k in zip(model.expansion_.bases, indices.T, strict=True)
-    )
+    fit = series_of(model)
+    terms, indices = model.terms(output), fit.series.indices
+    degree = sum(basis.levels[k] for basis, k in zip(fit.series.bases, indices.T, strict=True))
     places = degree + np.random.default_rng(0).uniform(-0.25, 0.25, len(terms))
     order = np.minimum(np.count_nonzero(indices, axis=1), 3)
     size, std = (terms[name].abs().where(terms[name] != 0).to_numpy() for name in ["coef", "std"])
@@ -192,14 +181,12 @@ def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None 
     for k, name in enumerate(["one column", "two columns", "three or more"], 1):
         if (chosen := order == k).any():
             ax.plot(places[chosen], size[chosen], ".", color=f"C{k - 1}", label=name, zorder=6 - k)
-    ax.plot(
-        places[order > 0], std[order > 0], "_", color="0.55", markersize=4, label="standard error"
-    )
-    ax.set_yscale("log" if (size[order > 0] > 0).any() else "linear")
+    places, size, std = places[order > 0], size[order > 0], std[order > 0]
+    ax.plot(places, std, "_", color="0.55", markersize=4, label="standard error")
+    ax.set_yscale("log" if (size > 0).any() else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_xlabel("total degree")
-    scale = model._model.scale_words(choose_outputs(model, output))
-    name_axis(ax.yaxis, f"size of coefficient, {scale}")
+    name_axis(ax.yaxis, f"size of coefficient, {fit.scale_words(fit.outputs(output))}")
     ax.legend(fontsize="small")
     return ax
 
@@ -218,24 +205,17 @@ def plot_sobol(
     ax: Axes | None = None,
 ) -> Axes:
     """Bars for the twenty largest of `sobol_indices`, which takes the same arguments."""
-    require(model, SeriesRegressor, "ChaosRegressor or SmoothRegressor")
+    fit = series_of(model, SeriesRegressor)
     table = model.sobol_indices(distributions, groups=groups, level=level, output=output)
     table = table.sort_values("total", ascending=False, kind="stable")[:_MOST_BARS][::-1]
     ax = one_panel(ax, (6.0, 1.3 + 0.42 * len(table)))
     for name, label, aside in [("first", "alone", 0.19), ("total", "with its interactions", -0.19)]:
         share, low, high = table[[name, f"{name}_low", f"{name}_high"]].to_numpy().T
         limits = np.maximum([share - low, high - share], 0)
-        ax.barh(
-            np.arange(len(table)) + aside,
-            share,
-            0.38,
-            xerr=limits,
-            label=f"{name}: {label}",
-            error_kw={"linewidth": 1},
-        )
+        places, label = np.arange(len(table)) + aside, f"{name}: {label}"
+        ax.barh(places, share, 0.38, xerr=limits, label=label, error_kw={"linewidth": 1})
     name_ticks(ax.yaxis, table.index, width=30)
-    scale = model._model.scale_words(choose_outputs(model, output))
-    name_axis(ax.xaxis, f"share of the variance of {scale}", 50)
+    name_axis(ax.xaxis, f"share of the variance of {fit.scale_words(fit.outputs(output))}", 50)
     ax.set_xlim(left=0)
     ax.legend(fontsize="small", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax
@@ -258,7 +238,7 @@ def plot_decision_boundary(
     """
     if not is_classifier(model):
         raise TypeError("This plot needs a classifier; for a regressor, use plot_surface.")
-    require(model, SeriesModel, "SmoothClassifier or JacobiClassifier")
+    fit = series_of(model)
     grid, count = _slice_of(model, columns, at, X), len(model.classes_)
     shares = model.predict_proba(model.columns_.from_unit(grid.points)).reshape(*grid.x.shape, -1)
     shown = grid.supported() | (not mask)
@@ -275,7 +255,7 @@ def plot_decision_boundary(
                 ax.contour(grid.x, grid.y, lead, [0], colors="k", linewidths=1)
     if rows and (X is None or y is not None):
         some, across, up = grid.row_places()
-        marks = model.sample_.y if X is None else read_marks(model._model, X, y)[1]
+        marks = model.sample_.y if X is None else read_marks(fit, X, y)[1]
         marks = marks[spread_rows(len(marks))][some]
         classes = marks[:, 0].astype(np.intp) if count == 2 else marks.argmax(axis=1)
         ax.scatter(across, up, s=7, c=colours[classes], linewidths=0)

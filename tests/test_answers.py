@@ -472,3 +472,13 @@ def test_prediction_intervals_widen_with_the_level_when_some_y_are_wild(n):
     low, high = np.array([model.predict_interval(x, p, "prediction") for p in levels]).T
     assert (np.diff(low) <= 0).all() and (np.diff(high) >= 0).all()
     assert np.mean(y < high[:, -2]) > 0.97
+
+
+def test_a_slope_leaves_out_a_step_and_curves_by_its_column_spread_over_it():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"run": rng.uniform(0, 10, 500), "load": rng.random(500)})
+    model = SmoothRegressor().fit(X, rng.normal(X["run"] / 2 + 3 * (X["run"] > 6) + X["load"], 0.2))
+    assert len(model.steps_) == 1
+    assert_allclose(model.slope("run")["estimate"], 0.5, atol=0.3)
+    runs = model.effect("load", by="run").index.unique("run")
+    assert np.diff(runs).min() > 1

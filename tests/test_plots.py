@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
+from scipy.special import expit
 from sklearn.exceptions import NotFittedError
 
 from jacobi_nb import (
@@ -21,6 +22,7 @@ from jacobi_nb import (
     ShepardRegressor,
     SmoothClassifier,
     SmoothRegressor,
+    SmoothSurvival,
     plots,
     stability,
 )
@@ -277,3 +279,58 @@ def test_a_date_is_parted_into_its_trend_and_its_cycle():
     assert cycle.get_title() == "weekly cycle"
     whole = plots.plot_effects(model, "date", ax=Figure().subplots())
     assert_allclose(whole.lines[0].get_ydata(), model.effect("date")["effect"])
+
+
+@pytest.mark.parametrize("grades", [["mild", "bad", "dire"], ["mild", "bad"]])
+def test_ordered_classes_are_drawn_class_by_class(grades):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((400, 2)), columns=["dose", "age"])
+    ranks = np.digitize(rng.logistic(4 * table["dose"]), [1, 3][: len(grades) - 1])
+    y = pd.Series(pd.Categorical.from_codes(ranks, grades, ordered=True), name="pain")
+    model = SmoothClassifier(ordered=True).fit(table, y)
+    lines = plots.plot_effects(model, "dose", scale="response", rug=False).lines
+    assert len(lines) == (3 if len(grades) == 3 else 1)
+    ends = [model.predict_proba(table.assign(dose=u))[:, -1].mean() for u in (0, 1)]
+    assert_allclose(lines[-1].get_ydata()[[0, -1]], ends, atol=0.05)
+    calibration, errors, _ = plots.plot_residuals(model, output="mild")
+    assert calibration.get_ylabel().replace("\n", " ") == "share of pain = mild"
+    expected = (y == "mild") - model.predict_proba(table)[:, -1]
+    assert_allclose(errors.lines[0].get_ydata(), expected, atol=0.05)
+    dots = plots.plot_decision_boundary(model, X=table, y=y).collections[-1]
+    assert len(np.unique(dots.get_facecolors(), axis=0)) == len(grades)
+    assert abs(model.summary().scores["accuracy"] - model.score(table, y)) < 0.03
+    with pytest.raises(ValueError, match="no partial residuals"):
+        plots.plot_effects(model, partial_residuals=True)
+
+
+def test_successes_are_drawn_as_shares_and_their_partial_residuals_as_log_odds():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": rng.random(200), "tried": rng.integers(80, 120, 200)})
+    y = rng.binomial(table["tried"], expit(2 * table["dose"] - 1))
+    model = SmoothRegressor(loss="binomial", trials="tried").fit(table, y)
+    dose, heights = plots.plot_effects(model, "dose", partial_residuals=True).lines[-2].get_data()
+    assert 0.15 < np.std(heights - 2 * dose) < 0.3
+    assert plots.plot_effects(model, "dose", scale="response").get_ylabel() == "average y / tried"
+    assert plots.plot_residuals(model)[1].get_ylabel() == "quantile residual"
+
+
+def test_a_survival_model_is_drawn_from_a_table_of_subjects():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((300, 2)), columns=["dose", "age"])
+    times = rng.exponential(np.exp(-2 * table["dose"]))
+    model = SmoothSurvival().fit(
+        table, pd.DataFrame({"event": times < 1, "time": times.clip(0, 1)})
+    )
+    ax = plots.plot_effects(model, "dose", scale="ratio", X=table)
+    assert ax.get_ylabel() == "hazard ratio"
+    assert_allclose(ax.lines[1].get_xdata(), table["dose"])
+    assert "log hazard" in shown(plots.plot_surface(model, ["dose", "time"]))
+
+
+def test_a_clear_interaction_gains_a_panel():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.random(300), "arm": rng.choice([*"ab"], 300)})
+    model = SmoothRegressor().fit(table, rng.normal(table["age"] * (table["arm"] == "b"), 0.1))
+    ax = plots.plot_effects(model)[0].figure.axes[-1]
+    assert ax.get_title() == "by arm"
+    assert_allclose([np.ptp(line.get_ydata()) for line in ax.lines[:2]], [0, 1], atol=0.12)

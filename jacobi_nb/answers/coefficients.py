@@ -5,22 +5,20 @@
 # %% ../../nbs/answers/coefficients.ipynb #b4d9af9e
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .averages import element_means
-from .effects import check_scale
-from .estimates import estimate_of, estimating
+from .estimates import Question
 from .model import Model
 from ..bases import Basis
 from ..core.arrays import Array, IntArray
-from ..core.limits import check_fraction
 from ..inference.effects import column_sets, without
 from ..inputs.columns import Column
-from ..reporting.effect_tables import as_ratios, estimate_frame, is_ignored
+from ..reporting.effect_tables import check_choice, is_ignored
 
 # %% auto #0
 __all__ = ['coefficients']
@@ -37,13 +35,9 @@ class _Coding(NamedTuple):
 def _coding(column: Column, basis: Basis, used: IntArray, sign: str) -> _Coding | None:
     """How a label or a line is coded; None for a curve."""
     if column.kind == "category":
-        table, (first, *rest) = (
-            basis.values(np.arange(len(column.levels), dtype=float)).T,
-            column.levels,
-        )
-        return _Coding(
-            table[0], table[1:] - table[0], [f"{column.name}: {k} {sign} {first}" for k in rest]
-        )
+        table = basis.values(np.arange(len(column.levels), dtype=float)).T
+        names = [f"{column.name}: {k} {sign} {column.levels[0]}" for k in column.levels[1:]]
+        return _Coding(table[0], table[1:] - table[0], names)
     table = basis.values(np.linspace(0, 1, 12)).T
     if np.abs(np.diff(table[:, used], 2, axis=0)).max() > 1e-9 or column.periodic:
         return None
@@ -60,10 +54,9 @@ def coefficients(
     `linear` or has only two values, but a date with cycles is not. Stated interactions of such
     columns have rows too. With `scale="ratio"`, the estimates are rate ratios or odds ratios.
     """
-    check_scale(model, scale, ("link", "ratio"))
-    check_fraction("level", level)
-    (terms, means), outputs = estimating(model), model.outputs(output)
-    fit, sign = terms.series, "-/"[scale == "ratio"]
+    check_choice("scale", scale, ("link", "ratio"))
+    question = Question(model, [], scale, level, output=output)
+    fit, means, sign = question.terms.series, question.training_means, "-/"[scale == "ratio"]
     codings = {
         j: coding
         for j, (column, basis) in enumerate(zip(model.columns, fit.bases, strict=True))
@@ -71,31 +64,22 @@ def coefficients(
         and (coding := _coding(column, basis, np.unique(fit.indices[:, j]), sign))
     }
     sets = [[j] for j in codings]
-    if terms.is_stated:
+    if question.terms.is_stated:
         sets += [s for s in column_sets(fit.indices, 3) if len(s) > 1 and set(s) <= set(codings)]
-    centres = element_means(model, fit, means)
-
-    def design(columns: list[int]) -> Array:
-        """The rows for the coefficients of a set of columns; the empty set is the intercept."""
+    centres, tables = means.of_elements(fit, model.columns), []
+    for columns in [[], *sets]:  # The empty set is the intercept.
         fixed = sorted({j for s in sets if set(columns) <= set(s) for j in s})
         rest = without(fit.indices, fixed)
         if columns and len(fixed) <= 2:
-            rows = means(rest)[None]
+            design = means(rest)[None]
         else:
-            rows = np.prod([m[k] for m, k in zip(centres, rest.T, strict=True)], axis=0)[None]
+            design = np.prod([m[k] for m, k in zip(centres, rest.T, strict=True)], axis=0)[None]
         for j in fixed:
             own = codings[j].steps if j in columns else codings[j].origin[None]
-            rows = (rows[:, None] * own[:, fit.indices[:, j]]).reshape(-1, len(rest))
-        return rows
-
-    def table(k: int, columns: list[int]) -> pd.DataFrame:
-        (coef, error, *_), rows = estimate_of(model, terms, k, columns), design(columns)
+            design = (design[:, None] * own[:, fit.indices[:, j]]).reshape(-1, len(rest))
         names = [
-            " × ".join(own) or "intercept" for own in product(*(codings[j].names for j in columns))
+            " × ".join(k) or "intercept" for k in product(*(codings[j].names for j in columns))
         ]
-        return estimate_frame(
-            rows @ coef, rows, error, level, "confidence", np.zeros(len(rows))
-        ).set_axis(names)
-
-    tables = [pd.concat(table(k, s) for s in [[], *sets]).rename_axis("term") for k in outputs]
-    return model.stack([as_ratios(own) if scale == "ratio" else own for own in tables])
+        answers = replace(question, columns=columns).linear(design)
+        tables.append([question.frame(answer).set_axis(names) for answer in answers])
+    return model.stack([pd.concat(own).rename_axis("term") for own in zip(*tables, strict=True)])

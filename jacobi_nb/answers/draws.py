@@ -14,7 +14,7 @@ from scipy.sparse.linalg import spsolve_triangular
 from scipy.special import ndtr
 
 from .model import Model
-from .quantiles import unseen_variances
+from .quantiles import known_variance, unseen_variances
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.limits import check_count
@@ -87,7 +87,7 @@ def _draws(
     values, unseen = model.values(points).reshape(n, -1), unseen_variances(model, output, points)[0]
     values, errors = values[:, output], _errors_of_fit(model, output, table, points, size, rng)
     if link.has_ratios:
-        known = np.maximum(model.variance(points, [output])[:, 0] - unseen.sum(axis=0), 1e-300)
+        known = known_variance(model, output, points) + 1e-300
         deviation = np.sqrt(np.log1p(tempered(known)))
         centre = middle_of(link, values, deviation) - values
         errors = centre[:, None] + errors * (deviation / np.sqrt(known))[:, None]

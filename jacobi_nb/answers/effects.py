@@ -6,129 +6,110 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .averages import element_means, grid_of, training_means
-from .estimates import Question, Rows
+from .estimates import Linear, Question
 from .model import Model
-from ..core.arrays import Array, IntArray
+from ..core.arrays import Array
 from ..core.blocks import row_blocks
-from ..core.limits import check_fraction
-from ..inference.effects import Decomposition, average_design, column_sets, effect_design
+from ..inference.effects import Decomposition, column_sets, effect_design
 from jacobi_nb.reporting.effect_tables import (
-    as_ratios,
-    check_choice,
-    contrast_points,
-    effect_grid,
-    estimate_frame,
     find_predictor,
     is_discrete_column,
-    keep_in_range,
+    known_values,
     part_name,
-    tukey_p_values,
+    read_values,
 )
 
 # %% auto #0
-__all__ = ['check_scale', 'effect', 'slope', 'contrast', 'contributions']
+__all__ = ['effect', 'effect_table', 'slope', 'contrast', 'contributions']
 
 # %% ../../nbs/answers/effects.ipynb #5b7113db
-def check_scale(
-    model: Model, scale: str, scales: tuple[str, ...] = ("link", "ratio", "response")
-) -> None:
-    """Refuse a scale that this model does not have."""
-    check_choice("scale", scale, scales)
-    if scale == "ratio" and not model.link.has_ratios:
-        raise ValueError('scale="ratio" is for log rates or log odds, but this fit has no link.')
-
-
-def _ask(model: Model, column: Any, by: Any, scale: str, level: float, kind: str) -> Question:
+def _columns(model: Model, column: Any, by: Any) -> list[int]:
     columns = [find_predictor(model.columns, key) for key in [column] + [by] * (by is not None)]
-    check_scale(model, scale)
-    check_fraction("level", level)
-    check_choice("kind", kind, ("confidence", "simultaneous"))
     if len(set(columns)) < len(columns):
         raise ValueError(f"by must be another column than {column!r}.")
-    return Question(model, columns)
+    return columns
 
 
-def _read_rows(model: Model, X: Any) -> Rows:
-    points = None if X is None else model.read(X)
-    return None if points is None else (points, np.ones(len(points)))
+def _values(model: Model, j: int, values: Any = None) -> tuple[Array, pd.Index]:
+    """The points of the user's `values`, or else of the column's grid; and their labels."""
+    column = model.columns[j]
+    if values is not None:
+        labels = pd.Index([values] if np.ndim(values) == 0 else values, name=column.name)
+        return read_values(column, labels, model.extrapolation), labels
+    u = model.grid(j)
+    labels = pd.Index(column.from_unit(u[~np.isnan(u)]), name=column.name, tupleize_cols=False)
+    return u, labels.insert(len(labels), np.nan) if column.has_missing else labels
 
 
-def _values(model: Model, j: int, values: Any) -> tuple[Array, pd.Index]:
-    return effect_grid(model.columns[j], grid_of(model, j), values, model.extrapolation)
-
-
-def _few_values(question: Question) -> tuple[Array, pd.Index] | None:
+def _few_values(model: Model, by: list[int]) -> tuple[Array | None, list[pd.Index]]:
     """The labels of any second column, or three values from low to high if it has many numbers."""
-    model, j = question.model, question.columns[-1]
-    if len(question.columns) == 1:
-        return None
-    grid, labels = _values(model, j, None)
-    is_few = is_discrete_column(model.columns[j], grid[:, 0])
-    some = np.arange(len(grid)) if is_few else np.arange(1, 4) * len(grid) // 4
-    return grid[some], labels[some]
+    if not by:
+        return None, []
+    at, labels = _values(model, by[0])
+    if is_discrete_column(model.columns[by[0]], at):
+        return at, [labels]
+    some = np.unique(at.round(3), return_index=True)[1]  # A grid crowds round any step.
+    some = some[np.arange(1, 4) * len(some) // 4]
+    return at[some], [labels[some]]
 
 
 def _unseen_variance(model: Model, output: int, j: int, u: Array) -> Array:
     """How much the extra variance grows as a central row moves to these values of a column."""
-    grids = map(partial(grid_of, model), range(len(model.columns)))
+    if model.columns[j].kind == "category" and not np.isnan(u).any():
+        return np.zeros(len(u))
+    grids = map(model.grid, range(len(model.columns)))
     points = np.tile([own[(len(own) - 1) // 2] for own in grids], (len(u) + 1, 1))
     points[1:, j] = u
     variance = sum((part(points) for part in model.error(output).extra), np.zeros(len(points)))
     return np.asarray(np.maximum(variance[1:] - variance[0], 0))
 
 
-def _tables(
+def _answer(
     question: Question,
     u: Array,
     at: Array | None,
-    combine: Callable[[Array], Array],
-    spread: Callable[[Array], Array],
-    request: tuple[Rows, str, float, str, Any],
-    centre: Array | None = None,
-) -> list[tuple[pd.DataFrame, Array]]:
-    """Each output's `estimate_frame` and degrees of freedom, for the values `u` at each of `at`.
-
-    `combine` maps (len(at), len(u), ...) averages to the answers, and `spread` their variances
-    away from the rows. The design's `centre` is taken from each average.
-    """
-    model, (rows, scale, level, kind, output) = question.model, request
-    count, found = 1 if at is None else len(at), []
-    grid = u if at is None else np.hstack([np.tile(u, (count, 1)), at.repeat(len(u), axis=0)])
-    for k, average, design, error in question.averages(grid, rows, scale, output):
-        if centre is not None:
-            average, design = (design - centre) @ question.estimate(k).coef, design - centre
-        unseen = np.tile(_unseen_variance(model, k, question.columns[0], u[:, 0]), count)
-        if scale == "response":
-            with np.errstate(divide="ignore"):
-                unseen *= model.link.slope(model.link.apply(average)) ** 2
-        average, design, unseen = (v.reshape(count, len(u), -1) for v in (average, design, unseen))
-        estimate, slopes = combine(average).ravel(), combine(design).reshape(-1, len(error.root))
-        extra = spread(unseen).ravel() * slopes.any(axis=1)
-        table = estimate_frame(estimate, slopes, error, level, kind, extra)
-        found.append((table, error.dof(slopes)))
-    question.warn_of_confounding()
-    return found
-
-
-def _finish(
-    model: Model, tables: list[pd.DataFrame], scale: str, *labels: pd.Index | None
+    labels: list[pd.Index],
+    combine: Callable[[Array], Array] | None = None,
+    spread: Callable[[Array], Array] = np.asarray,
+    n_labels: int = 2,
 ) -> pd.DataFrame:
-    indexes = [own for own in labels if own is not None]
-    index = indexes[0] if len(indexes) == 1 else pd.MultiIndex.from_product(indexes)
-    return model.stack([(as_ratios(t) if scale == "ratio" else t).set_axis(index) for t in tables])
+    """The table of the averages at the values `u`, and at each value `at` of a second column.
+
+    `combine` maps the (len(at), len(u), ...) averages to answers with these `labels`, and `spread`
+    maps their variances away from the rows. Without it, each average is measured from their mean.
+    """
+    model, count, tables = question.model, 1 if at is None else len(at), []
+    grid = u[:, None] if at is None else np.column_stack([np.tile(u, count), at.repeat(len(u))])
+    if combine is None and question.scale != "response":
+        fit, columns = question.terms.series, question.columns
+        averages = question.linear(effect_design(fit, columns, grid, question.means))
+    else:
+        averages = question.averages(grid)
+    for k, values, slopes, error in averages:
+        unseen = np.tile(_unseen_variance(model, k, question.columns[0], u), count)
+        if question.scale == "response":
+            with np.errstate(divide="ignore"):
+                unseen *= model.link.slope(model.link.apply(values)) ** 2
+        if combine is not None:
+            values = combine(values.reshape(count, len(u))).ravel()
+            slopes = combine(slopes.reshape(count, len(u), -1)).reshape(len(values), -1)
+        extra = spread(unseen.reshape(count, -1)).ravel() * slopes.any(axis=1)
+        tables.append(question.frame(Linear(k, values, slopes, error), extra, n_labels))
+    question.warn_of_confounding()
+    index = pd.MultiIndex.from_product(labels) if len(labels) > 1 else labels[0]
+    return model.stack([table.set_axis(index) for table in tables])
 
 
-def _mean_exposure(model: Model, rows: Rows) -> float:
-    for j, column in enumerate(model.columns):
-        if column.role == "exposure":
-            u = grid_of(model, j) if rows is None else rows[0][:][:, j]
+def _mean_exposure(question: Question) -> float:
+    """What turns a mean response into a rate; on the other scales, 1."""
+    for j, column in enumerate(question.model.columns):
+        if column.role == "exposure" and question.scale == "response":
+            u = question.model.grid(j) if question.rows is None else question.rows[0][:][:, j]
             return float(np.mean(column.from_unit(u)))
     return 1.0
 
@@ -157,18 +138,24 @@ def effect(
     - `"ratio"`: its exponential, which is a rate ratio or an odds ratio.
     - `"response"`: the mean itself, such as a probability, or a rate per unit of exposure.
     """
-    question, rows = _ask(model, column, by, scale, level, kind), _read_rows(model, X)
-    (j, *_), fit, centre = question.columns, question.terms.series, None
-    (u, labels), (at, names) = _values(model, j, values), _few_values(question) or (None, None)
-    if scale != "response":
-        means, some = question.means(rows), np.zeros((1, 1))
-        centre = average_design(fit, [j], some, means) - effect_design(fit, j, some, means)
-    request = rows, scale, level, kind, output
-    tables = [t for t, _ in _tables(question, u, at, np.asarray, np.asarray, request, centre)]
-    if scale == "response":
-        tables = [keep_in_range(t, model.link) / _mean_exposure(model, rows) for t in tables]
-    table = _finish(model, tables, scale, names, labels)
-    return table.drop(columns="p_value").rename(columns={"estimate": "effect"})
+    question = Question(model, _columns(model, column, by), scale, level, kind, output, X)
+    return effect_table(question, values)
+
+
+def effect_table(question: Question, values: Any = None) -> pd.DataFrame:
+    """The `effect` that a question asks for."""
+    model = question.model
+    u, labels = _values(model, question.columns[0], values)
+    at, names = _few_values(model, question.columns[1:])
+    table = _answer(question, u, at, [*names, labels])
+    if question.scale == "response":  # Limits that are symmetric on the link's scale stay in range.
+        mean, half = table["estimate"].to_numpy(), (table["high"] - table["low"]).to_numpy() / 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            centre = model.link.apply(mean)
+            limits = model.link.inverse(centre + np.outer([-1, 1], half / model.link.slope(centre)))
+        table["low"], table["high"] = np.where(np.isnan(limits), mean, limits)
+    table = table.drop(columns="p_value").rename(columns={"estimate": "effect"})
+    return table / _mean_exposure(question)
 
 # %% ../../nbs/answers/effects.ipynb #5f8036df
 _STEP = 1e-6  # of the column's domain
@@ -191,47 +178,28 @@ def slope(
     The frame has `estimate`, `std`, `low`, `high` and `p_value`. The arguments are those of
     `effect`. On the scale of ratios, it is the factor for one more unit.
     """
-    question, rows = _ask(model, column, by, scale, level, kind), _read_rows(model, X)
-    own, grid = model.columns[j := question.columns[0]], grid_of(model, question.columns[0])
+    question = Question(model, _columns(model, column, by), scale, level, kind, output, X)
+    own = model.columns[j := question.columns[0]]
     if own.kind == "category":
         raise ValueError(f"Column {own.name!r} holds labels, which have no slope. Use contrast.")
-    (u, labels), (at, names) = _values(model, j, values), _few_values(question) or (None, None)
-    if (gaps := np.isnan(u[:, 0])).any() and values is not None:
+    (u, labels), (at, names) = _values(model, j, values), _few_values(model, question.columns[1:])
+    if (gaps := np.isnan(u)).any() and values is not None:
         raise ValueError(f"Column {own.name!r} has no slope at a missing value.")
-    u, labels, low, high = u[~gaps], labels[~gaps], np.nanmin(grid), np.nanmax(grid)
-    # At the first and last training values, both ends stay among the rows.
+    u, low, high = u[~gaps], np.nanmin(model.grid(j)), np.nanmax(model.grid(j))
+    # Both ends stay within the range of the rows, and on one side of any step.
     u = np.where((low <= u) & (u <= high), u.clip(low + _STEP, high - _STEP), u)
-    step = 2 * _STEP * own.width * (_mean_exposure(model, rows) if scale == "response" else 1)
+    near = [question.terms.series.bases[j].values(u + k * _STEP) for k in (-1, 0, 1)]
+    before, after = np.abs(np.diff(near, axis=0)).max(axis=1)
+    u = u + 2 * _STEP * np.select([before > 100 * after, after > 100 * before], [1, -1])
+    step = 2 * _STEP * own.width * _mean_exposure(question)
 
     def combine(values: Array) -> Array:
         return np.asarray(np.subtract(*np.split(values, 2, axis=1)) / step)
 
-    ends, request = np.vstack([u + _STEP, u - _STEP]), (rows, scale, level, kind, output)
-    found = _tables(question, ends, at, combine, lambda v: combine(np.sqrt(v)) ** 2, request)
-    return _finish(model, [table for table, _ in found], scale, names, labels)
+    ends, index = np.append(u + _STEP, u - _STEP), [*names, labels[~gaps]]
+    return _answer(question, ends, at, index, combine, lambda v: combine(np.sqrt(v)) ** 2)
 
 # %% ../../nbs/answers/effects.ipynb #1013a63f
-def _compared(
-    model: Model, j: int, a: Any, b: Any, sign: str
-) -> tuple[Array, IntArray, IntArray, pd.Index]:
-    """The points, the positions of the two that each contrast compares, and its name."""
-    column = model.columns[j]
-    if a is not None or b is not None:
-        u, names = contrast_points(column, a, b, model.extrapolation), [b, a]
-        u = u[::-1]
-    elif is_discrete_column(column, grid_of(model, j)) and not column.constant:
-        u, labels = _values(model, j, None)
-        u, names = u[~labels.isna()], list(labels.dropna())
-    else:
-        raise ValueError(
-            f"Give the two values of {column.name!r} to compare. Only a column with a few labels "
-            "or values has contrasts of all its pairs."
-        )
-    first, second = np.triu_indices(len(u), 1)
-    words = [f"{names[k]} {sign} {names[i]}" for i, k in zip(first, second, strict=True)]
-    return u, second, first, pd.Index(words, name=column.name)
-
-
 def contrast(
     model: Model,
     column: int | str,
@@ -260,30 +228,37 @@ def contrast(
     - `scale`: `"response"` for a difference of means, rates or probabilities; `"link"` for a
       log rate ratio or log odds ratio; `"ratio"` for the exponential of that.
     """
-    question, at, names = _ask(model, column, by, scale, level, kind), None, None
+    question = Question(model, _columns(model, column, by), scale, level, kind, output, X)
+    own, is_all = model.columns[j := question.columns[0]], a is None and b is None
     if by is None and (values is not None or versus is not None):
         raise ValueError("values and versus are values of the column by, but there is no by.")
-    u, one, other, labels = _compared(model, question.columns[0], a, b, "-/"[scale == "ratio"])
+    if not is_all:
+        u, names = known_values(own, [a, b], model.extrapolation)[::-1], [b, a]
+    elif is_discrete_column(own, model.grid(j)) and not own.constant:
+        u, labels = _values(model, j)
+        u, names = u[~labels.isna()], list(labels.dropna())
+    else:
+        raise ValueError(
+            f"Give the two values of {own.name!r} to compare. Only a column with a few labels "
+            "or values has contrasts of all its pairs."
+        )
+    (first, second), sign = np.triu_indices(len(u), 1), "-/"[scale == "ratio"]
+    pairs = [f"{names[k]} {sign} {names[i]}" for i, k in zip(first, second, strict=True)]
+    at, index = None, [pd.Index(pairs, name=own.name)]
     if by is not None:
-        at, names = _values(model, k := question.columns[1], values)
+        at, labels = _values(model, k := question.columns[1], values)
+        index = [labels, *index] if is_all else [labels]
         if versus is not None:
-            known = contrast_points(model.columns[k], versus, versus, model.extrapolation)
-            at = np.vstack([at, known[:1]])
+            at = np.append(at, known_values(model.columns[k], [versus], model.extrapolation))
 
     def combine(values: Array) -> Array:
-        differences = values[:, one] - values[:, other]
+        differences = values[:, second] - values[:, first]
         return differences if versus is None else differences[:-1] - differences[-1]
 
     def spread(variances: Array) -> Array:
-        return (variances[:, one] + variances[:, other])[: None if versus is None else -1]
+        return (variances[:, second] + variances[:, first])[: None if versus is None else -1]
 
-    request, tables = (_read_rows(model, X), scale, level, kind, output), []
-    for table, dof in _tables(question, u, at, combine, spread, request):
-        tables.append(
-            table.assign(p_value=tukey_p_values(table["p_value"].to_numpy(), len(u), dof))
-        )
-    has_pairs = by is None or a is None and b is None
-    return _finish(model, tables, scale, names, labels if has_pairs else None)
+    return _answer(question, u, at, index, combine, spread, len(u))
 
 # %% ../../nbs/answers/effects.ipynb #710d1984
 def contributions(model: Model, X: Any, output: int | str | None = None) -> pd.DataFrame:
@@ -295,7 +270,7 @@ def contributions(model: Model, X: Any, output: int | str | None = None) -> pd.D
     """
     points, outputs = model.read(X), model.outputs(output)
     fit, known = model.series, model.columns
-    means = element_means(model, fit, training_means(model))
+    means = model.training_means().of_elements(fit, known)
     coef = fit.coef.reshape(len(fit.indices), -1)[:, outputs]
     sets = [[j] for j, column in enumerate(known) if column.role in ("predictor", "exposure")]
     sets += [columns for columns in column_sets(fit.indices, len(known)) if len(columns) > 1]

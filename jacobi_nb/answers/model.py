@@ -16,25 +16,27 @@ from numpy.typing import NDArray
 
 from .overshoots import OvershootCheck
 from ..core.arrays import Array, Points
+from ..core.limits import check_count
 from ..core.sampling import RowSample
 from ..inference.bounded_links import CumulativeLogit
 from ..inference.intervals import Uncertainty, narrow_root, squared_error
 from ..inference.links import Identity, Link
 from ..inference.predictive import Predictive
 from ..inputs.columns import Columns
+from ..inputs.labels import quote_some
 from ..inputs.partitions import is_partitioned, map_partitions
 from ..least_squares import truncate
-from ..reporting.outputs import find_output, name_outputs
+from ..reporting.effect_tables import is_discrete_column, spread_values
 from ..reporting.summary import Facts, Summary
-from ..reporting.sums import ResponseTable, TermMeans
+from ..reporting.sums import ResponseTable, TermMeans, keep_term_means, refine_nodes
 from ..smooth.estimates import Estimating
 from ..smooth.group_predictions import GroupEffects
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['Training', 'remember', 'Model']
+__all__ = ['Training', 'remember', 'name_outputs', 'find_outputs', 'Model']
 
-# %% ../../nbs/answers/model.ipynb #f07bc224
+# %% ../../nbs/answers/model.ipynb #1ef93622
 _Value = TypeVar("_Value")
 
 
@@ -57,6 +59,23 @@ def remember(known: dict[int, _Value], key: int, compute: Callable[[], _Value]) 
     if key not in known:
         known[key] = compute()
     return known[key]
+
+
+def name_outputs(count: int, given: Sequence[str]) -> list[str]:
+    """A name for each of `count` columns of y: those `given` with it, if each had one."""
+    usual = ["y"] if count == 1 else [f"y[{k}]" for k in range(count)]
+    return list(given) if len(given) == count else usual
+
+
+def find_outputs(output: int | str | None, names: list[str]) -> list[int]:
+    """The position of the output with this position or name, as a list; for `None`, of them all."""
+    if output is None:
+        return list(range(len(names)))
+    if isinstance(output, str) and output in names:
+        return [names.index(output)]
+    if isinstance(output, str) or check_count("output", output) >= len(names):
+        raise ValueError(f"There is no output {output!r}; the model has {quote_some(names, 10)}.")
+    return [int(output)]
 
 # %% ../../nbs/answers/model.ipynb #240be0d6
 @dataclass(eq=False)
@@ -98,15 +117,26 @@ class Model:
         return not self.is_classifier
 
     @property
-    def output_names(self) -> list[str]:
-        if isinstance(self.link, CumulativeLogit):
-            return [self.target_names[0] if self.target_names else "class"]
-        return name_outputs(self.series.coef[0].size, self.target_names, self.classes)
+    def is_linear(self) -> bool:
+        """Whether the prediction is the series itself."""
+        return self.link.is_identity and self.bound is None and not self.is_classifier
 
-    def outputs(self, output: int | str | None = None) -> list[int]:
-        """The position of one output, as a list; or with `None`, of them all."""
-        names = self.output_names
-        return list(range(len(names))) if output is None else [find_output(output, names)]
+    @property
+    def response_names(self) -> list[str]:
+        """A name for each column of y, or for each class; but of two classes, for the second."""
+        if self.classes is not None:
+            return list(map(str, self.classes[len(self.classes) == 2 :]))
+        return name_outputs(self.series.coef[0].size, self.target_names)
+
+    @property
+    def output_names(self) -> list[str]:
+        """A name for each series. Ordered classes share one."""
+        is_ordered = isinstance(self.link, CumulativeLogit)
+        return (list(self.target_names) or ["class"]) if is_ordered else self.response_names
+
+    def outputs(self, output: int | str | None = None, of_response: bool = False) -> list[int]:
+        """The position of one series, or one response, as a list; or with `None`, of them all."""
+        return find_outputs(output, self.response_names if of_response else self.output_names)
 
     def output_series(self, output: int) -> Expansion:
         """The series of one output."""
@@ -140,6 +170,26 @@ class Model:
             assert self.training is not None
             self.predictives[output] = self.training.predictive(self, output)
         return self.predictives[output]
+
+    def training_means(self) -> TermMeans:
+        """The means of the terms over the training rows."""
+        if self.term_means is None:
+            self.term_means = keep_term_means(self.series, self.rows().points, self.rows().weights)
+        return self.term_means
+
+    def grid(self, j: int) -> Array:
+        """The points at which to show a column. A missing value comes last."""
+        if j in self.grids:
+            return self.grids[j]
+        column, u = self.columns[j], self.rows().points[:, j]
+        if column.role != "predictor":
+            usual = np.nan if column.role == "group" else np.average(u, 0, self.rows().weights)
+            return self.grids.setdefault(j, np.array([usual]))
+        nodes = spread_values(column, u, 60)
+        if not is_discrete_column(column, u):  # A skewed column has its detail where rows crowd.
+            nodes = np.union1d(nodes, np.nanquantile(np.unique(u), np.linspace(0, 1, 60)[1:-1]))
+            nodes = refine_nodes(self.series, self.training_means(), self.link, j, nodes)[0]
+        return self.grids.setdefault(j, np.append(nodes, [np.nan] * column.has_missing))
 
     def read(self, X: Any) -> Points:
         """The points of the unit cube for a user's table."""
@@ -187,9 +237,8 @@ class Model:
 
     def unscaled_shares(self, values: Array) -> Array:
         """Each class's positive share, before the shares are made to add up to 1."""
-        return np.maximum(
-            self.link.inverse(truncate(self.link.margins(values), self.bound)), np.finfo(float).tiny
-        )
+        shares = self.link.inverse(truncate(self.link.margins(values), self.bound))
+        return np.maximum(shares, np.finfo(float).tiny)
 
     def response(self, values: Array) -> Array:
         """The mean of y or the probabilities, given values whose last axis holds any outputs."""
@@ -223,9 +272,13 @@ class Model:
             return pd.concat(tables, keys=self.classes, names=["class"])
         return pd.concat(tables, keys=self.target_names or range(len(tables)), names=["output"])
 
-    def scale_words(self, outputs: list[int], link: Link | None = None) -> str:
-        """What the series of these outputs stands for, such as "log sales" or "log-odds of WS"."""
-        link, pooled = link or self.link, "each class" if self.is_classifier else "y"
-        name = pooled if len(outputs) > 1 else self.output_names[outputs[0]]
-        is_share = self.is_classifier and link.is_identity
-        return link.words(f"probability of {name}" if is_share else name)
+    def scale_words(self, outputs: list[int], of_response: bool = False) -> str:
+        """What some series or responses stand for, such as "log sales" or "log-odds of low = 1"."""
+        name = (self.response_names if of_response else self.output_names)[outputs[0]]
+        if len(outputs) > 1:
+            name = "each class" if self.is_classifier else "y"
+        elif self.is_classifier and self.target_names and name in self.response_names:
+            name = f"{self.target_names[0]} = {name}"
+        if self.is_classifier and (of_response or self.link.is_identity):
+            return f"probability of {name}"
+        return name if of_response else self.link.words(name)

@@ -35,9 +35,7 @@ class OvershootCheck(NamedTuple):
         """Warn if the series, which has these `values`, overshoots at any of the points."""
         low, high, table = self.low, self.high, values.reshape(len(values), len(self.noise))
         floor, ceiling = 2 * low - high, 2 * high - low
-        if not len(table) or (
-            np.all(table.min(axis=0) >= floor) and np.all(table.max(axis=0) <= ceiling)
-        ):
+        if not len(table) or np.all((floor <= table.min(axis=0)) & (table.max(axis=0) <= ceiling)):
             return
         far = np.flatnonzero(((table < floor) | (table > ceiling)).any(axis=1))[:_MOST_JUDGED]
         # A trend may rightly leave the range of y, so each row is judged at the domain's edge.

@@ -24,41 +24,33 @@ from ..smooth.held_out import predictor_variance
 from ..tensor import design_blocks
 
 # %% auto #0
-__all__ = ['predict_interval', 'gradient', 'predict_proba', 'decision_function', 'predict']
+__all__ = ['predict_interval', 'gradient', 'by_class', 'class_scores', 'class_probabilities', 'predict_proba',
+           'decision_function', 'predict']
 
 # %% ../../nbs/answers/probabilities.ipynb #a9131331
 _TINY, _ALMOST_ONE = np.finfo(float).tiny, 1 - np.finfo(float).epsneg
 
 
-def _with_covariances(model: Model, points: Points, variance: Array) -> Array:
-    """The (n, K, K) covariances of classes that were fitted jointly, from their variances."""
-    roots, fit = [model.error(k).root for k in model.outputs()], model.series
-    joint = np.empty((len(points), len(roots), len(roots)))
-    for rows, design in design_blocks(fit.bases, fit.indices, points):
-        joint[rows] = predictor_variance(design, roots, True)
-    return np.where(np.eye(len(roots)), variance[:, None], joint)
-
-
-def _ordered_log_odds(
-    model: Model, link: CumulativeLogit, points: Points, f: Array, variance: Array
-) -> tuple[Array, Array]:
-    """The log odds of each ordered class against the rest, and their variances."""
-    fit, covariance, p = model.series, model.error(0).thresholds, link.probabilities(f)[0]
-    assert covariance is not None
-    of_terms, own = np.split(covariance, [len(fit.coef)])
-    cross = replace(fit, coef=of_terms)(points) if own.size else np.empty((len(f), 0))
-    p = p.clip(1e-150, _ALMOST_ONE)
-    return link.apply(p), link.probability_variance(f, variance, cross, own) / (p * (1 - p)) ** 2
-
-
 def _probability_limits(model: Model, points: Points, level: float) -> Array:
-    (values, variance), link = model.values_and_variance(points), model.link
-    if model.error(0).is_joint:
-        variance = _with_covariances(model, points, variance)
+    (values, variance), link, fit = model.values_and_variance(points), model.link, model.series
+    if model.error(0).is_joint:  # The classes' covariances join their variances.
+        roots = [model.error(k).root for k in model.outputs()]
+        joint = np.empty((len(points), len(roots), len(roots)))
+        for rows, design in design_blocks(fit.bases, fit.indices, points):
+            joint[rows] = predictor_variance(design, roots, True)
+        variance = np.where(np.eye(len(roots)), variance[:, None], joint)
     variance = link.margin_variance(values, variance)
-    if isinstance(link, CumulativeLogit):
-        values, variance = _ordered_log_odds(model, link, points, values[:, 0], variance[:, 0])
-    elif model.series.coef.ndim > 1:
+    if isinstance(link, CumulativeLogit):  # Each class gets its log odds against the rest.
+        f, covariance = values[:, 0], model.error(0).thresholds
+        assert covariance is not None
+        of_terms, own = np.split(covariance, [len(fit.coef)])
+        cross, p = (
+            replace(fit, coef=of_terms)(points),
+            link.probabilities(f)[0].clip(1e-150, _ALMOST_ONE),
+        )
+        variance = link.probability_variance(f, variance[:, 0], cross, own) / (p * (1 - p)) ** 2
+        values = link.apply(p)
+    elif fit.coef.ndim > 1:
         values = link.apply(np.minimum(model.response(values), _ALMOST_ONE))
     dof = [model.error(k).dof_at(model.output_series(k), points) for k in model.outputs()]
     half = np.sqrt(variance) * t_multiplier(level, np.transpose(dof))
@@ -99,17 +91,28 @@ def gradient(model: Model, X: Any) -> Any:
     return model.evaluate(_gradient, X)
 
 
-def _by_class(values: Array) -> Array:
-    return np.column_stack([1 - values, values]) if values.ndim == 1 else values
+def by_class(values: Array) -> Array:
+    """A column for each class, from shares or marks that omit the first of two."""
+    return np.column_stack([1 - values, values]) if values.shape[1:] in [(), (1,)] else values
 
 
-def _probabilities(model: Model, points: Points) -> Array:
+def class_scores(model: Model, points: Points) -> Array:
+    """The `decision_function` at points of the unit cube."""
+    if isinstance(link := model.link, CumulativeLogit):
+        odds = Softmax().margins(link.log_probabilities(model.values(points)))[:, link.ranks]
+        return odds if odds.shape[1] > 2 else odds[:, 1]
+    if not link.is_identity:
+        return link.margins(model.values(points))
+    fitted = fitted_mean(model, points)
+    return fitted - 0.5 if fitted.ndim == 1 else fitted
+
+
+def class_probabilities(model: Model, points: Points) -> Array:
+    """The (n, classes) probabilities at points of the unit cube."""
     if model.link.is_identity:
-        shares = np.maximum(_by_class(fitted_mean(model, points)), _TINY)
+        shares = np.maximum(by_class(fitted_mean(model, points)), _TINY)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
-    if isinstance(model.link, CumulativeLogit):
-        return model.link.probabilities(model.values(points))[0]
-    f = model.link.margins(model.values(points))
+    f = class_scores(model, points)
     return np.asarray(softmax(log_expit(np.column_stack([-f, f]) if f.ndim == 1 else f), axis=1))
 
 
@@ -118,19 +121,7 @@ def predict_proba(model: Model, X: Any) -> Any:
 
     `JacobiClassifier` raises its negative fitted indicators to zero, and then scales each row.
     """
-    return model.evaluate(_probabilities, X)
-
-
-def _scores(model: Model, points: Points) -> Array:
-    if isinstance(model.link, CumulativeLogit):
-        odds = Softmax().margins(model.link.log_probabilities(model.values(points)))[
-            :, model.link.ranks
-        ]
-        return odds if odds.shape[1] > 2 else odds[:, 1]
-    if not model.link.is_identity:
-        return model.link.margins(model.values(points))
-    fitted = fitted_mean(model, points)
-    return fitted - 0.5 if fitted.ndim == 1 else fitted
+    return model.evaluate(class_probabilities, X)
 
 
 def decision_function(model: Model, X: Any) -> Any:
@@ -139,12 +130,12 @@ def decision_function(model: Model, X: Any) -> Any:
     It is the log odds against the rest. For `JacobiClassifier` it is the fitted indicator, less 1/2
     if there are two classes.
     """
-    return model.evaluate(_scores, X)
+    return model.evaluate(class_scores, X)
 
 
 def _labels(model: Model, points: Points) -> NDArray[Any]:
     assert model.classes is not None
-    scores = _scores(model, points)
+    scores = class_scores(model, points)
     if scores.ndim > 1:
         return np.asarray(model.classes.take(scores.argmax(axis=1)))
     # The paper's rule gives a tie to the second class.

@@ -19,7 +19,7 @@ from ..inputs.validation import read_rows
 from ..least_squares import truncate
 
 # %% auto #0
-__all__ = ['unseen_variances', 'query_at', 'quantiles_at', 'predict_quantiles', 'cdf_at', 'predict_cdf']
+__all__ = ['unseen_variances', 'known_variance', 'query_at', 'quantiles_at', 'predict_quantiles', 'cdf_at', 'predict_cdf']
 
 # %% ../../nbs/answers/quantiles.ipynb #5632f098
 def unseen_variances(model: Model, output: int, points: Points) -> tuple[Array, Array]:
@@ -31,7 +31,7 @@ def unseen_variances(model: Model, output: int, points: Points) -> tuple[Array, 
     return model.random_effects[output].variances(points[:], only_unseen=True), factors
 
 
-def _known_variance(model: Model, output: int, points: Points) -> Array:
+def known_variance(model: Model, output: int, points: Points) -> Array:
     """The variance of the fit's error, without that of new groups."""
     unseen = unseen_variances(model, output, points)[0].sum(axis=0)
     return np.asarray(np.maximum(model.variance(points, [output])[:, 0] - unseen, 0))
@@ -39,13 +39,13 @@ def _known_variance(model: Model, output: int, points: Points) -> Array:
 
 def query_at(model: Model, output: int, points: Points) -> Query:
     """What the distribution of one output must know about these points."""
-    variance, columns = _known_variance(model, output, points), list(model.monotone)
+    variance, columns = known_variance(model, output, points), list(model.monotone)
     if columns:
         moved, level = points[:].copy(), np.zeros(len(variance))
         is_inside = np.all(np.abs(moved[:, columns] - 0.5) <= 0.5, axis=1)
         for node in np.transpose(list(model.monotone.values())):
             moved[:, columns] = node
-            level += _known_variance(model, output, moved) / len(model.monotone[columns[0]])
+            level += known_variance(model, output, moved) / len(model.monotone[columns[0]])
         variance = np.where(is_inside, level, np.maximum(level, variance))
     unseen, factors = unseen_variances(model, output, points)
     values = model.values(points).reshape(len(points), len(model.outputs()))[:, output]

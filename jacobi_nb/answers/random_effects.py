@@ -110,24 +110,16 @@ def variance_facts(model: Model) -> tuple[dict[str, float], dict[str, str]]:
     """The variances of the random effects by name, and a line of the summary for each."""
     variances, lines = {}, {}
     for grouping in model.random_effects[0].groupings if model.random_effects else ():
-        group, columns = (
-            model.columns.names[grouping.column],
-            [model.columns[j] for j in grouping.slopes],
-        )
+        group = model.columns.names[grouping.column]
         names = [group, *(f"{group}: slope in {name}" for name in _slope_names(model, grouping))]
-        origin = ", ".join(
-            dict.fromkeys(
-                f"{c.name} = {value_words(c, np.array([u]))[0]}"
-                if c.kind != "category"
-                else f"the mean of {c.name}"
-                for c, u in zip(columns, grouping.centres, strict=True)
-            )
-        )
+        places = {}
+        for j, u in zip(grouping.slopes, grouping.centres, strict=True):
+            column = model.columns[j]
+            at = f"{column.name} = {value_words(column, np.array([u]))[0]}"
+            places[j] = f"the mean of {column.name}" if column.kind == "category" else at
         spreads, correlations = _spread(grouping, _in_user_terms(model, grouping, {}))
-        remarks = [
-            origin and f", at {origin}",
-            *(f", correlation {r:.2f} with the intercept" for r in correlations[1:]),
-        ]
+        remarks = [f", at {', '.join(places.values())}" * bool(places)]
+        remarks += [f", correlation {r:.2f} with the intercept" for r in correlations[1:]]
         lines[f"Groups of {group}"] = f"{grouping.n_groups:,}"
         for name, variance, remark in zip(names, spreads.tolist(), remarks, strict=True):
             words = f"{number_words(variance)} (standard deviation {number_words(variance**0.5)})"

@@ -6,70 +6,207 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
-from .averages import element_means, training_means
+import numpy as np
+import pandas as pd
+
 from .coefficients import coefficients
-from .directions import directions
-from .estimates import estimating, p_values
+from .importance import directions, measure
 from .model import Model, remember
+from .probabilities import by_class, class_probabilities, class_scores
 from .random_effects import variance_facts
-from ..core.arrays import Array
+from ..core.arrays import Array, weighted_variance
 from ..inference.bounded_links import CumulativeLogit
-from ..inference.links import Softmax
-from ..reporting.summarising import Fitted, Output, summarise_fit
-from ..reporting.summary import Summary
+from ..inference.effects import column_sets
+from ..inputs.columns import Column
+from ..inputs.labels import quote_some
+from ..reporting.diagnostics import dependent_columns
+from ..reporting.effect_tables import is_ignored, part_name, value_words
+from ..reporting.summary import Summary, number_words, p_value_words, text_width
 
 # %% auto #0
-__all__ = ['FEW_OUTPUTS', 'summary']
+__all__ = ['summary']
 
 # %% ../../nbs/answers/summaries.ipynb #568fbc4c
-FEW_OUTPUTS = 10
+_Scores = tuple[dict[str, float], dict[str, str]]
 
 
-def _outputs(model: Model, outputs: list[int]) -> Iterator[Output]:
-    estimating(model)
-    for k in outputs:
-        # Of many classes, each gets a copy of the model, which takes its covariance away with it.
-        own = replace(model, errors=dict(model.errors)) if len(outputs) > FEW_OUTPUTS else model
-        yield Output(own.output_series(k).coef, own.error(k), p_values(own, k))
+def _regression_scores(model: Model, output: int, held_out: str) -> _Scores:
+    sample, error = model.rows(), model.error(output)
+    known = np.isfinite(error.loo_residuals)
+    y, weights = sample.y[known, output], sample.weights[known]
+    mse = float(np.average(error.loo_residuals[known] ** 2, weights=weights))
+    r2 = 1 - mse / weighted_variance(y, weights) if np.ptp(y) else np.nan
+    values = model.values(sample.points).reshape(sample.y.shape)[:, output]
+    low, high = np.sqrt(np.quantile(error.noise_variance(sample.points, values), [0.05, 0.95]))
+    # A good surrogate's R² is a row of nines: show the first digit that is not.
+    digits = int(np.clip(1 - np.floor(np.log10(max(1 - r2, 1e-9))), 3, 9)) if r2 > 0 else 3
+    explained = f", R² {r2:.{digits}f}" if np.ptp(y) else " (y is constant)"
+    varies = f"varies from {number_words(low)} to {number_words(high)}"
+    return {"rmse": mse**0.5, "r2": r2}, {
+        held_out: f"root mean squared error {number_words(mse**0.5)}{explained}",
+        "Noise": "standard deviation " + (varies if high > 1.05 * low else number_words(high)),
+    }
 
 
-def _log_odds(model: Model, points: Array) -> Array:
-    """For each class that has marks, the value that the link's inverse turns into its share."""
-    link, values = model.link, model.values(points)
-    if isinstance(link, CumulativeLogit):
-        return Softmax().margins(link.log_probabilities(values))[:, link.ranks]
-    return link.margins(values)
+def _class_scores(marks: Array, residuals: Array, weights: Array, held_out: str) -> _Scores:
+    shares = by_class(np.clip(marks - residuals[:, -marks.shape[1] :], 0, 1))
+    marks = by_class(marks)
+    known, commonest = np.isfinite(shares).all(axis=1), np.average(marks, 0, weights).max()
+    marks, shares, weights = marks[known], shares[known], weights[known]
+    accuracy = float(np.average(marks.argmax(axis=1) == shares.argmax(axis=1), weights=weights))
+    brier = float(np.average(np.mean((marks - shares) ** 2, axis=1), weights=weights))
+    return {"accuracy": accuracy, "brier": brier}, {
+        held_out: f"accuracy {accuracy:.1%}, Brier score {brier:.3f}",
+        "Commonest class": f"{commonest:.1%} of the rows",
+    }
 
 
+def _likelihood(model: Model, output: int, dof: float) -> tuple[float, float, float, int]:
+    """The deviance, the dispersion, the log-likelihood, and the parameters that `Facts` omit."""
+    sample, n = model.rows(), model.rows().n_observations
+    if model.is_classifier and model.link.is_identity:
+        return np.nan, np.nan, np.nan, 0
+    if model.is_classifier:
+        chances = np.sum(by_class(sample.y) * class_probabilities(model, sample.points), axis=1)
+        total = n * float(np.average(np.log(np.maximum(chances, 1e-300)), weights=sample.weights))
+        return -2 * total, 1.0, total, 0
+    if (own := model.error(output).statistics) is not None:
+        return own.deviance, own.dispersion, own.log_likelihood, 0
+    errors = sample.y - model.link.inverse(model.values(sample.points)).reshape(sample.y.shape)
+    deviance = n * float(np.average(errors[:, output] ** 2, weights=sample.weights))
+    with np.errstate(divide="ignore"):
+        total = -n / 2 * float(np.log(2 * np.pi * deviance / n) + 1)
+    return deviance, deviance / (n - dof) if n > dof + 1e-6 else np.nan, total, 1
+
+
+def _separated(model: Model) -> list[int]:
+    """The classes that their log odds tell from the rest without error."""
+    sample, link = model.rows(), model.link
+    if not model.is_classifier or link.is_identity or isinstance(link, CumulativeLogit):
+        return []
+    guesses = class_scores(model, sample.points).reshape(sample.y.shape) > 0
+    return list(np.flatnonzero((guesses == sample.y).all(axis=0) & sample.y.any(axis=0)))
+
+# %% ../../nbs/answers/summaries.ipynb #49f76535
+def _describe(column: Column) -> str:
+    if column.kind == "category":
+        labels = quote_some(column.levels)
+        return labels if text_width(labels) <= 40 else f"{len(column.levels):,} labels"
+    if np.isnan(column.low):
+        return "none"
+    low, high = value_words(column, np.array([0.0, 1.0]))
+    return low if column.constant else f"{low} to {high}" + ", periodic" * column.periodic
+
+
+def _column_table(model: Model, outputs: list[int], table: pd.DataFrame) -> pd.DataFrame:
+    """The table of the predictors, from that of their totals."""
+    at = [j for j, column in enumerate(model.columns) if column.role == "predictor"]
+    sample, table = model.rows(), table.rename(columns={"size": "importance"})
+    table.insert(0, "values", [_describe(model.columns[j]) for j in at])
+    table.insert(1, "gaps", np.average(np.isnan(sample.points), 0, sample.weights)[at])
+    words = [("", np.nan)] * len(at)
+    if len(outputs) == 1:
+        words = directions(model, outputs[0], dict(zip(at, table["p_value"], strict=True)))
+    return table.assign(direction=[w for w, _ in words], limit=[limit for _, limit in words])
+
+
+def _notes(model: Model, unpredictable: int, is_separated: bool) -> Iterator[str]:
+    columns, sample = model.columns, model.rows()
+    if ignored := [c.name for c in columns if is_ignored(c) and c.role == "predictor"]:
+        yield f"Ignored, because constant: {quote_some(ignored, 10)}."
+    if identifiers := [c.name for c in columns if c.role == "identifier"]:
+        yield f"Left out as identifiers: {quote_some(identifiers, 10)}."
+    if reading := sample.describe_weights():
+        yield reading
+    if unpredictable:
+        yield (
+            f"The fit passes through {unpredictable:,} of the rows whatever their y, so the "
+            "leave-one-out scores omit them."
+        )
+    if not sample.complete:
+        yield f"The scores and the noise come from a sample of {sample.copies.sum():,.0f} rows."
+    if is_separated:
+        yield (
+            "The fit separates a class from the rest without error, so the rows show that its log "
+            "odds are large but not how large. For the columns that do most of the separating, the "
+            "p-value counts their association with the class, whatever the other columns say."
+        )
+
+# %% ../../nbs/answers/summaries.ipynb #5a86dd8f
 def _summarise(model: Model, output: int) -> Summary:
     assert model.training is not None
-    pools, is_shared = model.is_classifier, isinstance(model.link, Softmax | CumulativeLogit)
-    outputs = model.outputs() if pools else [output]
-    fitted = Fitted(
-        columns=model.columns,
-        series=model.series,
-        element_means=element_means(model, model.series, training_means(model)),
-        link=model.link,
-        sample=model.rows() if pools else model.output_rows(output),
-        values=partial(_log_odds, model)
-        if pools
-        else lambda x: model.values(x).reshape(len(x), -1)[:, output],
-        probabilities=(model.link.inverse if is_shared else model.response) if pools else None,
-    )
-    title = model.name if pools else f"{model.name} of {model.output_names[output]}"
-    facts, (variances, lines) = model.training.facts(outputs), variance_facts(model)
-    facts = facts._replace(lines={**facts.lines, **lines}, variance_components=variances)
-    found = summarise_fit(
-        title, model.scale_words(outputs), fitted, _outputs(model, outputs), facts
-    )
-    table = coefficients(model, output=output) if len(outputs) == 1 else []
-    return replace(
-        found,
-        columns=found.columns.join(directions(model, outputs, found.columns)),
-        coefficients=table if len(table) > 1 else None,
+    outputs = model.outputs(None if model.is_classifier else output)
+    columns, sample, facts = model.columns, model.rows(), model.training.facts(outputs)
+    predictors = [j for j, column in enumerate(columns) if column.role == "predictor"]
+    sets = [s for s in column_sets(model.series.indices, 3) if set(s) <= set(predictors)]
+    dependent, separated = dependent_columns(columns, sample), _separated(model)
+    pieces = [((j,), True) for j in predictors] + [(tuple(s), False) for s in sets]
+    pieces += [(tuple(dependent), True)] * bool(dependent)
+    table, term_dof, errors = measure(model, outputs, pieces, separated)
+    parts, involved = table[len(predictors) :][: len(sets)].copy(), model.series.indices > 0
+    is_own = [involved[:, s].all(axis=1) & (involved.sum(axis=1) == len(s)) for s in sets]
+    parts.insert(0, "dof", [term_dof.mean(axis=0) @ own for own in is_own])
+
+    dof, n_terms = float(term_dof.sum()), len(involved)
+    terms = f"{n_terms:,} term" + "s" * (n_terms > 1) + " a class" * (len(outputs) > 1)
+    lines = {"Rows": f"{sample.n_rows:,}", "Degrees of freedom": f"{dof:,.1f}, in {terms}"}
+    if offsets := [j for j, column in enumerate(columns) if column.role == "exposure"]:
+        lines["Offset"] = part_name(columns, offsets)
+    if not (known := np.isfinite(errors).all(axis=1)).any():
+        names = ["accuracy", "brier"] if model.is_classifier else ["rmse", "r2"]
+        scores = dict.fromkeys(names, np.nan)
+        quality = {facts.held_out: "undefined: there are too few rows for the terms"}
+    elif model.is_classifier:
+        scores, quality = _class_scores(sample.y, errors, sample.weights, facts.held_out)
+    else:
+        scores, quality = _regression_scores(model, output, facts.held_out)
+    lines |= quality
+    deviance, dispersion, log_likelihood, more = _likelihood(model, output, dof)
+    if facts.log_likelihood is not None:
+        deviance = dispersion = log_likelihood = np.nan
+    if np.isfinite(dispersion):
+        factor = "taken as 1" if dispersion == 1 else number_words(dispersion)
+        lines["Deviance"] = f"{number_words(deviance)}, dispersion {factor}"
+    parameters, (variances, group_lines) = dof + more + facts.extra_dof, variance_facts(model)
+    if np.isfinite(aic := 2 * (parameters - log_likelihood)):
+        given = ", conditional on the groups' effects" * bool(variances)
+        lines["AIC"] = f"{aic:,.1f}, with {parameters:,.1f} effective parameters{given}"
+
+    notes = [*facts.notes, *_notes(model, int(np.sum(~known)), bool(separated))]
+    if (statistics := model.error(output).statistics) and statistics.advice:
+        notes.append(statistics.advice)
+    names, together = [columns.names[j] for j in dependent], np.nan
+    if dependent:
+        together = float(table["p_value"].iloc[-1])
+        notes.append(
+            f"These columns are strongly dependent: {quote_some(names, 10)}. They can stand in for "
+            "each other, so the split of the effect between them is less sure than the "
+            f"predictions. As a set, their p-value is {p_value_words(together)}."
+        )
+    slopes = coefficients(model, output=output) if len(outputs) == 1 else []
+    return Summary(
+        title=model.name + f" of {model.output_names[output]}" * (not model.is_classifier),
+        n_rows=sample.n_rows,
+        n_observations=sample.n_observations,
+        n_terms=n_terms,
+        dof=dof,
+        scores=scores,
+        deviance=deviance,
+        dispersion=dispersion,
+        log_likelihood=log_likelihood,
+        aic=aic,
+        variance_components=variances,
+        autocorrelation=facts.autocorrelation,
+        facts={**lines, **facts.lines, **group_lines},
+        scale=model.scale_words(outputs),
+        columns=_column_table(model, outputs, table[: len(predictors)]).rename_axis("column"),
+        parts=parts.rename_axis("part").sort_values("size", ascending=False, kind="stable"),
+        dependent=names,
+        dependent_p_value=together,
+        notes=notes,
+        coefficients=slopes if len(slopes) > 1 else None,
     )
 
 

@@ -5,6 +5,7 @@
 # %% ../../nbs/answers/survival.ipynb #0c0866e8
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,6 @@ from ..core.arrays import Array, Points
 from ..core.blocks import row_blocks
 from ..core.quadrature import normal_rule
 from ..inference.intervals import t_multiplier
-from ..inference.links import Link
 from ..inputs.columns import Columns
 from ..inputs.tables import read_table
 from ..reporting.summary import Summary
@@ -63,9 +63,6 @@ class SurvivalModel(Model):
     def is_regressor(self) -> bool:
         return False
 
-    def scale_words(self, outputs: list[int], link: Link | None = None) -> str:
-        return (link or self.link).words("hazard")
-
 
 def in_every_piece(subjects: Array, cuts: Array) -> Array:
     """The (subjects * pieces, d + 1) points of each subject at the middle of each piece."""
@@ -75,9 +72,7 @@ def in_every_piece(subjects: Array, cuts: Array) -> Array:
 
 def log_hazards(model: SurvivalModel, subjects: Array) -> Array:
     """The (subjects, pieces) log hazards."""
-    blocks = (
-        in_every_piece(subjects[rows], model.cuts) for rows in row_blocks(len(subjects), 2**13)
-    )
+    blocks = (in_every_piece(subjects[k], model.cuts) for k in row_blocks(len(subjects), 2**13))
     return np.concatenate([model.values(points) for points in blocks]).reshape(len(subjects), -1)
 
 # %% ../../nbs/answers/survival.ipynb #2d2e1df3
@@ -93,9 +88,7 @@ def _time_spent(model: SurvivalModel, times: Any) -> Array:
     """The (times, pieces) time that is spent in each piece."""
     u = model.read_times(times)
     if not (len(u) and np.all((u >= 0) & np.isfinite(u))):
-        raise ValueError(
-            "times must hold at least one time, and none negative, missing or infinite."
-        )
+        raise ValueError("times must hold at least one time, none negative, missing or infinite.")
     return np.asarray(time_in_pieces(u, model.cuts) * model.columns.columns[-1].high)
 
 
@@ -148,15 +141,7 @@ def predict_interval(model: SurvivalModel, X: Any, times: Any, level: float = 0.
     return np.concatenate(limits)
 
 # %% ../../nbs/answers/survival.ipynb #221d6942
-_OF_THE_PIECES = (
-    "Rows",
-    "Leave-one-out",
-    "Noise",
-    "Deviance",
-    "Family",
-    "The weights",
-    "The scores",
-)
+_OF_THE_PIECES = re.compile("Rows|Leave-one-out|Noise|Deviance|Family|The weights|The scores")
 
 
 def summary(model: SurvivalModel) -> Summary:
@@ -164,8 +149,6 @@ def summary(model: SurvivalModel) -> Summary:
     whole, (rows, subjects, events) = summaries.summary(model), model.totals
     pieces = f"constant on each of {len(model.cuts) - 1} pieces of {model.columns.names[-1]}"
     facts = {"Subjects": f"{subjects:,.0f}", "Events": f"{events:,.0f}", "Hazard": pieces}
-    facts |= {
-        name: line for name, line in whole.facts.items() if not name.startswith(_OF_THE_PIECES)
-    }
-    notes = [note for note in whole.notes if not note.startswith(_OF_THE_PIECES)]
+    facts |= {name: line for name, line in whole.facts.items() if not _OF_THE_PIECES.match(name)}
+    notes = [note for note in whole.notes if not _OF_THE_PIECES.match(note)]
     return replace(whole, n_rows=rows, n_observations=subjects, scores={}, facts=facts, notes=notes)

@@ -43,10 +43,8 @@ def terms(model: Model, output: int | str | None = None) -> pd.DataFrame:
     `term_values(X) @ terms()["coef"]` is the series, which is `predict(X)` unless there is a
     `bound`, a link or a random effect.
     """
-    index = _term_index(model)
-    elements = pd.DataFrame(
-        model.series.indices, index, [f"k[{name}]" for name in model.columns.names]
-    )
+    index, names = _term_index(model), [f"k[{name}]" for name in model.columns.names]
+    elements = pd.DataFrame(model.series.indices, index, names)
 
     def table(k: int) -> pd.DataFrame:
         std = np.linalg.norm(_reported_root(model, k), axis=1)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jacobi_nb.answers import (
@@ -25,7 +26,8 @@ from jacobi_nb.answers import (
     summaries,
     terms,
 )
-from ..answers.freezing import forget, freeze
+from ..answers.estimates import response_table
+from ..answers.importance import FEW_OUTPUTS
 from ..answers.model import Model, Training
 from ..core.arrays import Array, IntArray
 from ..core.sampling import RowSample
@@ -33,10 +35,11 @@ from .storable import Storable
 from ..inference.centiles import least_squares_predictive
 from ..inference.intervals import Uncertainty
 from ..inference.predictive import Predictive
+from ..inference.sensitivity import gram_root
 from ..inputs import partitions
 from ..inputs.columns import Columns
 from ..inputs.validation import fitted_columns
-from ..reporting.outputs import given_names
+from ..reporting.effect_tables import is_ignored
 from ..reporting.summary import Facts
 from ..saving.archive import Place, write_bytes
 from ..saving.exporting import python_source
@@ -44,7 +47,7 @@ from ..smooth.estimates import Estimating
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['fitted_model', 'method', 'SeriesModel', 'SeriesRegressor', 'NoisyRegressor', 'SeriesClassifier']
+__all__ = ['fitted_model', 'method', 'freeze', 'forget', 'SeriesModel', 'SeriesRegressor', 'NoisyRegressor', 'SeriesClassifier']
 
 # %% ../../nbs/estimators/series.ipynb #f64298b7
 _Arguments = ParamSpec("_Arguments")
@@ -67,6 +70,33 @@ def method(
         return answer(fitted_model(self), *args, **kwargs)
 
     return bound
+
+# %% ../../nbs/estimators/series.ipynb #d63e89ce
+def freeze(model: Model) -> Model:
+    """A copy that gives the same answers, and holds no training rows."""
+    if model.training is None:
+        return model
+    outputs, marginals = model.outputs(), {}
+    errors = {k: replace(model.error(k), loo_residuals=np.empty(0)) for k in outputs}
+    for j, column in enumerate(model.columns):
+        model.grid(j)
+        if not (model.is_linear or is_ignored(column) or len(outputs) > FEW_OUTPUTS):
+            model.response_tables[j] = model.response_tables.get(j) or response_table(model, j)
+        if model.is_regressor:
+            marginals[j] = gram_root(model.series.bases[j], sobol.marginal(model, j))
+    for k in [0] if model.is_classifier else outputs:
+        summaries.summary(model, k)
+        if model.is_regressor:
+            sobol.cautions_of(model, k)
+            model.predictive(k)
+    return replace(model, training=None, errors=errors, marginals=marginals)
+
+
+def forget(model: Model) -> Model:
+    """A copy without its `training`, or anything that was worked out from that."""
+    names = [field.name for field in fields(Model)]
+    kept = {f.name for f in fields(model)} - set(names[names.index("training") :])
+    return type(model)(**{name: getattr(model, name) for name in kept})
 
 # %% ../../nbs/estimators/series.ipynb #4f3076c7
 class SeriesModel(Storable):
@@ -122,21 +152,21 @@ class SeriesModel(Storable):
     def _training(self) -> Training:
         state = copy(self)  # A later fit must not reach the model of this one.
         state.__dict__.pop("_model", None)
-        return Training(
-            self.sample_, state._uncertainty, state._predictive, state._facts, state._estimating
-        )
+        methods = state._uncertainty, state._predictive, state._facts, state._estimating
+        return Training(self.sample_, *methods)
 
-    def _keep_model(self, record: type[Model] = Model, **fields: Any) -> None:
-        """End a fit: record the `Model`, with any further `fields` of it."""
+    def _keep_model(self, record: type[Model] = Model, **more: Any) -> None:
+        """End a fit: record the `Model`, with any `more` of its fields."""
+        names = getattr(self, "target_names_", [])
         self._model = record(
             name=type(self).__name__,
             columns=self.columns_,
             series=self.expansion_,
             extrapolation=self.extrapolation,
-            target_names=given_names(self, self.coef_[0].size),
+            target_names=names if len(names) == self.coef_[0].size else [],
             classes=getattr(self, "classes_", None),
             training=self._training(),
-            **fields,
+            **more,
         )
 
     def _fitted_state(self) -> dict[str, Any]:

@@ -19,8 +19,8 @@ from ..index_sets import distinct_rows
 from ..tensor import Expansion, column_tables, design_blocks, design_matrix, term_table
 
 # %% auto #0
-__all__ = ['without', 'term_means', 'average_design', 'effect_design', 'average_response', 'Part', 'Decomposition', 'column_sets',
-           'wald_test']
+__all__ = ['without', 'term_means', 'own_factors', 'average_design', 'effect_design', 'average_response', 'Part', 'Decomposition',
+           'column_sets', 'wald_test']
 
 # %% ../../nbs/inference/effects.ipynb #8727c3c5
 def without(indices: IntArray, columns: Sequence[int]) -> IntArray:
@@ -37,7 +37,8 @@ def term_means(bases: Sequence[Basis], points: Points, weights: Array, indices: 
     return np.asarray(np.asarray(sums)[position] / weights.sum())
 
 
-def _own_factors(fit: Expansion, columns: list[int], grid: Array) -> Array:
+def own_factors(fit: Expansion, columns: list[int], grid: Array) -> Array:
+    """Each term's factors in these columns, on a (g, columns) grid."""
     return design_matrix([fit.bases[j] for j in columns], fit.indices[:, columns], grid)
 
 
@@ -45,15 +46,17 @@ def average_design(
     fit: Expansion, columns: list[int], grid: Array, means: Callable[[IntArray], Array]
 ) -> Array:
     """The (g, terms) rows a(u) for a (g, columns) grid. `means` gives the mean of any terms."""
-    return _own_factors(fit, columns, grid) * means(without(fit.indices, columns))
+    return own_factors(fit, columns, grid) * means(without(fit.indices, columns))
 
 # %% ../../nbs/inference/effects.ipynb #4ad0ec8b
-def effect_design(fit: Expansion, j: int, grid: Array, means: Callable[[IntArray], Array]) -> Array:
-    """The (g, terms) matrix that maps coefficients to the effect of column `j` on a (g, 1) grid."""
-    others = without(fit.indices, [j])
-    centred = _own_factors(fit, [j], grid) - means(fit.indices - others)
-    centred[:, fit.indices[:, j] == 0] = 0.0  # Not even round-off from the other terms.
-    return centred * means(others)
+def effect_design(
+    fit: Expansion, columns: list[int], grid: Array, means: Callable[[IntArray], Array]
+) -> Array:
+    """The rows of `average_design`, less their mean over the values of the first column."""
+    others = without(fit.indices, columns[:1])
+    design = average_design(fit, columns, grid, means) - means(fit.indices - others) * means(others)
+    design[:, ~fit.indices[:, columns].any(axis=1)] = 0.0  # Not even round-off from other terms.
+    return design
 
 # %% ../../nbs/inference/effects.ipynb #98b8c242
 def average_response(
@@ -71,7 +74,7 @@ def average_response(
     """
     coef, rest = fit.coef.reshape(len(fit.indices), -1).T, without(fit.indices, columns)
     shape = len(grid), len(coef)
-    moved = (_own_factors(fit, columns, grid)[:, None] * coef).reshape(-1, len(rest))
+    moved = (own_factors(fit, columns, grid)[:, None] * coef).reshape(-1, len(rest))
     average, weighted = np.zeros(len(moved)), np.zeros(moved.shape)
     for rows in row_blocks(len(points), max(2**18 // max(moved.shape), 16)):
         block, shares = points[rows], weights[rows] / weights.sum()
@@ -97,25 +100,21 @@ class Decomposition:
         self._centred = [t - mean[:, None] for t, mean in zip(self._tables, means, strict=True)]
         self._means = np.column_stack([m[k] for m, k in zip(means, fit.indices.T, strict=True)])
 
-    def _merge(self, factors: Array, functions: IntArray, terms: IntArray) -> sparse.csr_array:
-        shape = functions.max(initial=-1) + 1, len(self._indices)
-        return sparse.csr_array((factors, (functions, terms)), shape)
-
-    def part(self, columns: list[int]) -> Part:
-        """The main effect of one column, or the interaction of several."""
-        terms = np.flatnonzero(self._indices[:, columns].all(axis=1))
-        distinct, position = distinct_rows(self._indices[terms][:, columns])
-        others = np.delete(self._means[terms], columns, axis=1).prod(axis=1)
-        table = term_table([self._centred[j] for j in columns], distinct)
-        return Part(self._merge(others, position, terms), table)
-
-    def total(self, columns: list[int]) -> Part:
-        """The sum of the parts that involve any of these columns."""
-        terms = np.flatnonzero(self._indices[:, columns].any(axis=1))
-        own, table = self._means[terms][:, columns], term_table(self._tables, self._indices[terms])
-        rest = term_table(self._tables, without(self._indices[terms], columns))
-        table -= own.prod(axis=1, keepdims=True) * rest
-        return Part(self._merge(np.ones(len(terms)), np.arange(len(terms)), terms), table)
+    def part(self, columns: Sequence[int], is_total: bool = False) -> Part:
+        """A main effect or an interaction; or the total of all that involve any of the columns."""
+        own = self._indices[:, columns]
+        terms = np.flatnonzero(own.any(axis=1) if is_total else own.all(axis=1))
+        indices, means = self._indices[terms], self._means[terms]
+        if is_total:
+            rest = term_table(self._tables, without(indices, columns))
+            table = term_table(self._tables, indices)
+            table -= means[:, columns].prod(axis=1, keepdims=True) * rest
+            position, factors = np.arange(len(terms)), np.ones(len(terms))
+        else:
+            distinct, position = distinct_rows(own[terms])
+            table = term_table([self._centred[j] for j in columns], distinct)
+            factors = np.delete(means, columns, axis=1).prod(axis=1)
+        return Part(sparse.csr_array((factors, (position, terms)), (len(table), len(own))), table)
 
 
 def column_sets(indices: IntArray, most: int) -> list[list[int]]:

@@ -11,22 +11,24 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..answers.model import Model
 from ..core.arrays import Array
 from ..core.sampling import spread_rows
-from ..estimators.series import SeriesModel
+from ..estimators.series import SeriesModel, fitted_model
 from ..inputs.columns import Column
 from ..inputs.validation import fitted_columns, read_query
 from ..reporting.effect_tables import find_predictor
 
 # %% auto #0
-__all__ = ['require', 'chosen_columns', 'shown_rows', 'draw_dots']
+__all__ = ['series_of', 'chosen_columns', 'shown_rows', 'draw_dots']
 
 # %% ../../nbs/plotting/choosing.ipynb #9a80e9e3
-def require(model: Any, kind: type, examples: str) -> None:
-    """Refuse a model that is not fitted, or is not of this `kind`."""
+def series_of(model: Any, kind: type[SeriesModel] = SeriesModel) -> Model:
+    """The `Model` of an estimator, which must be fitted and of this `kind`."""
     if not isinstance(model, kind):
-        raise TypeError(f"This plot needs a model such as {examples}; got {type(model).__name__}.")
-    fitted_columns(model)
+        example = "SmoothRegressor or JacobiRegressor"
+        raise TypeError(f"This plot needs a model such as {example}; got {type(model).__name__}.")
+    return fitted_model(model)
 
 
 def chosen_columns(
@@ -50,13 +52,10 @@ def chosen_columns(
 
 def shown_rows(model: Any, X: Any) -> Array | None:
     """Up to 20,000 points of `X`, or else the model's own if it has them."""
+    is_series = isinstance(model, SeriesModel)
     if X is None:
-        return (
-            model.sample_.points
-            if isinstance(model, SeriesModel) and hasattr(model, "sample_")
-            else None
-        )
-    points = read_query(model, X)
+        return model.sample_.points if is_series and hasattr(model, "sample_") else None
+    points = model._model.read(X) if is_series else read_query(model, X)
     return points[spread_rows(len(points))]
 
 

@@ -7,243 +7,190 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from ..answers.averages import grid_of
-from ..answers.cycles import clear_cycles, term_periods
-from ..answers.effects import effect
+from ..answers.effects import effect_table
 from ..answers.estimates import Question
-from ..answers.model import Model
-from ..answers.residuals import Residuals, residuals
 from ..answers.summaries import summary
 from ..answers.survival import SurvivalModel
 from ..core.arrays import Array
 from ..core.sampling import spread_rows
 from ..estimators.series import SeriesModel
 from ..estimators.smooth_options import CYCLES
-from ..inference.effects import effect_design
-from ..inference.links import Identity, Log
+from ..inference.bounded_links import CumulativeLogit
+from ..inference.effects import effect_design, wald_test
+from ..inference.links import Log
 from ..inputs.columns import Column
-from .choosing import chosen_columns, draw_dots, require, shown_rows
+from .choosing import chosen_columns, draw_dots, series_of, shown_rows
+from .residuals import residuals
 from jacobi_nb.reporting.drawing import (
     Ruler,
     add_legend,
+    add_note,
     as_typed,
     name_axis,
     panels,
     wrap,
 )
 from jacobi_nb.reporting.effect_tables import (
-    as_ratios,
-    estimate_frame,
     find_predictor,
     is_discrete_column,
     is_ignored,
     part_name,
     value_words,
 )
-from ..reporting.outputs import choose_outputs
+from ..smooth.column_bases import Phase, Products
 
 # %% auto #0
 __all__ = ['Panel', 'plot_effects']
 
-# %% ../../nbs/plotting/effects.ipynb #62d4a607
+# %% ../../nbs/plotting/effects.ipynb #72ba9b38
 class Panel(NamedTuple):
-    """`curves` of the `column` at the points `u`, by name. Each has `effect`, `low` and `high`."""
+    """Curves of a `column` at the points `u`: (names, len(u), 3) `values` with their limits."""
 
     column: int
     u: Array
-    curves: dict[str, pd.DataFrame]
+    names: list[str]
+    values: Array
     title: str = ""
     has_reference: bool = False
 
 
-class _Request(NamedTuple):
-    """The arguments that all the panels share."""
+def _whole(question: Question) -> Panel:
+    """A column's `effect`: a curve for each output, or for each value of a second column."""
+    model, (j, *by), table = question.model, question.columns, effect_table(question)
+    names = model.response_names if question.scale == "response" else model.output_names
+    u, names, title = model.grid(j), [names[k] for k in question.outputs], ""
+    for column in (model.columns[k] for k in by):
+        at = column.to_unit(table.index.get_level_values(0)[:: len(u)])
+        names, title = value_words(column, at, 2), f"by {column.name}"
+    values = table[["effect", "low", "high"]].to_numpy().reshape(-1, len(u), 3)
+    return Panel(j, u, names, values, title)
 
-    model: Model
-    outputs: list[int]
-    level: float
-    kind: str
-    scale: str
 
-    def whole(self, j: int, by: int | None = None) -> Panel:
-        """A column's `effect`: a curve for each output, or for each value of `by`."""
-        model, names = self.model, self.model.columns.names
-        ask = partial(effect, model, names[j], level=self.level, kind=self.kind, scale=self.scale)
-        u = grid_of(model, j)
-        if by is None:
-            return Panel(j, u, {model.output_names[k]: ask(output=k) for k in self.outputs})
-        table = ask(by=names[by], output=self.outputs[0])
-        values = model.columns[by].to_unit(table.index.get_level_values(0)[:: len(u)])
-        words = value_words(model.columns[by], values, 2)
-        curves = {own: table.iloc[i * len(u) : (i + 1) * len(u)] for i, own in enumerate(words)}
-        return Panel(j, u, curves, f"by {names[by]}")
-
-    def linear(self, question: Question, u: Array, design: Array, title: str) -> Panel:
-        """The rows of a `design`, one for each of `u`, times the question's estimates."""
-        curves = {}
-        for k in self.outputs:
-            coef, error, *_ = question.estimate(k)
-            table = estimate_frame(
-                design @ coef, design, error, self.level, self.kind, np.zeros(len(u))
-            )
-            table = as_ratios(table) if self.scale == "ratio" else table
-            curves[self.model.output_names[k]] = table.rename(columns={"estimate": "effect"})
-        return Panel(question.columns[0], u, curves, title)
-
-# %% ../../nbs/plotting/effects.ipynb #72ba9b38
 def _design(question: Question, u: Array) -> Array:
+    return effect_design(question.terms.series, question.columns, u[:, None], question.means)
+
+
+def _curves(question: Question, design: Array) -> Array:
+    """The `values` of a panel whose points have these rows of the design."""
+    tables = map(question.frame, question.linear(design))
+    return np.array([table[["estimate", "low", "high"]] for table in tables])
+
+# %% ../../nbs/plotting/effects.ipynb #62d4a607
+def _term_periods(question: Question) -> Array:
+    """The period of each term in the question's column, on the unit scale; infinite if none."""
     fit, j = question.terms.series, question.columns[0]
-    return effect_design(fit, j, u[:, None], question.training_means)
+    basis, periods = fit.bases[j].unmodified, np.full(len(fit.indices), np.inf)
+    for i, factor in enumerate(basis.factors if isinstance(basis, Products) else ()):
+        if isinstance(phase := getattr(factor.unmodified, "warp", None), Phase):
+            is_used = basis.elements[fit.indices[:, j], i] > 0
+            periods[is_used] = np.minimum(periods[is_used], 1 / phase.rate)
+    return periods
 
 
-def _panels_of(request: _Request, j: int, may_part: bool) -> list[Panel]:
+def _panels_of(question: Question, may_part: bool) -> list[Panel]:
     """A column's own panel, and those of any cycles."""
-    whole, question = request.whole(j), Question(request.model, [j])
-    column, u = request.model.columns[j], whole.u
-    if request.scale == "ratio" and is_discrete_column(column, u):
-        design = _design(question, u)
-        return [request.linear(question, u, design - design[0], "")._replace(has_reference=True)]
-    if not (may_part and (cycles := clear_cycles(question, request.outputs))):
-        return [whole]
-    periods = term_periods(question)
-    found = [request.linear(question, u, _design(question, u) * np.isinf(periods), "trend")]
-    for period, turn in cycles.items():
-        name = next(
-            (k for k, s in CYCLES.items() if abs(period * column.width / s - 1) < 0.03), "one"
-        )
-        design = _design(question, turn) * (periods == period)
-        found.append(request.linear(question, turn, design, f"{name} cycle"))
-    return found
+    whole, periods, cycles = _whole(question), _term_periods(question), []
+    column, u = question.model.columns[whole.column], whole.u
+    if question.scale == "ratio" and is_discrete_column(column, u) and not whole.title:
+        design = _design(question, u) - _design(question, u[:1])
+        return [whole._replace(values=_curves(question, design), has_reference=True)]
+    for period in np.unique(periods[np.isfinite(periods)])[::-1] if may_part else ():
+        own, each = periods == period, map(question.estimate, question.outputs)
+        if any(wald_test(c[own], e.root[own], e.term_dof[own], np.inf) < 1e-3 for c, e, *_ in each):
+            turn = np.linspace(max(np.nanmax(u) - period, 0), np.nanmax(u), 169)
+            names = (k for k, s in CYCLES.items() if abs(period * column.width / s - 1) < 0.03)
+            values, title = _curves(question, _design(question, turn) * own), next(names, "one")
+            cycles.append(whole._replace(u=turn, values=values, title=f"{title} cycle"))
+    if cycles:
+        trend = _curves(question, _design(question, u) * np.isinf(periods))
+        whole = whole._replace(values=trend, title="trend")
+    return [whole, *cycles]
 
 # %% ../../nbs/plotting/effects.ipynb #ed137229
 _MOST_INTERACTIONS, _MOST_CURVES = 3, 8
 
 
-def _interactions(request: _Request, chosen: list[int]) -> Iterator[Panel]:
+def _interactions(question: Question, chosen: list[int]) -> Iterator[Panel]:
     """The largest of the clear interactions between two chosen columns."""
-    model = request.model
+    model = question.model
     pairs = {part_name(model.columns, list(pair)): pair for pair in permutations(chosen, 2)}
-    clear = [name for name in summary(model, request.outputs[0]).interactions if name in pairs]
-    for name in clear[:_MOST_INTERACTIONS]:
-        by, j = sorted(pairs[name], key=lambda j: len(grid_of(model, j)))
+    clear = summary(model, 0 if model.is_classifier else question.outputs[0]).interactions
+    for name in [name for name in clear if name in pairs][:_MOST_INTERACTIONS]:
+        by, j = sorted(pairs[name], key=lambda j: len(model.grid(j)))
         if len(model.columns[by].levels) <= _MOST_CURVES:
             with suppress(ValueError):  # A saved model may need its rows for this.
-                yield request.whole(j, by)
+                yield _whole(replace(question, columns=[j, by]))
 
-# %% ../../nbs/plotting/effects.ipynb #3e3dd9e9
-def _draw_effect(ax: Axes, table: pd.DataFrame, places: Array, joined: int, colour: str) -> None:
-    """A band through the first `joined` rows, and error bars for the rest."""
-    effect, low, high = table[["effect", "low", "high"]].to_numpy().T
-    line, rest = slice(joined), slice(joined, None)
-    if joined:
-        ax.plot(places[line], effect[line], color=colour)
-        ax.fill_between(places[line], low[line], high[line], color=colour, alpha=0.22, linewidth=0)
-    if joined < len(table):
-        ax.errorbar(
-            places[rest],
-            effect[rest],
-            np.abs([low - effect, high - effect])[:, rest],
-            fmt="o",
-            color=colour,
-            markersize=4,
-        )
-
-
+# %% ../../nbs/plotting/effects.ipynb #7ccd3367
 def _draw_panel(ax: Axes, column: Column, panel: Panel, u: Array | None) -> Ruler:
-    """Draw a panel, with a rug of the values `u`."""
-    grid, tables = panel.u, list(panel.curves.values())
-    ruler, count, has_gap = Ruler(column, grid), len(grid), bool(np.isnan(grid[-1]))
+    """Draw bands for numbers and error bars for the rest, with a rug of the values `u`."""
+    ruler, count, has_gap = Ruler(column, panel.u), len(panel.u), bool(np.isnan(panel.u[-1]))
     if ruler.discrete:
         places, joined, step = np.arange(count, dtype=np.float64), 0, 0.5
         ax.set_xlim(-0.6, count - 0.4)
     else:
-        places, joined = ruler(grid), count - has_gap
+        places, joined = ruler(panel.u), count - has_gap
         step = 0.08 * float(np.ptp(places[:joined]))
-        if has_gap:
-            places[-1] = places[-2] + 1.3 * step
-            ax.text(
-                places[-1],
-                0.01,
-                "missing",
-                transform=ax.get_xaxis_transform(),
-                ha="center",
-                va="bottom",
-                size="small",
-            )
-            ax.set_xlim(places[0] - step / 2, places[-1] + 1.2 * step)
-    for k, table in enumerate(tables):
-        aside = step * (k - (len(tables) - 1) / 2) / len(tables) * (np.arange(count) >= joined)
-        _draw_effect(ax, table, places + aside, joined, f"C{k}")
+    foot = ax.get_xaxis_transform()
+    if has_gap and not ruler.discrete:
+        places[-1] = places[-2] + 1.3 * step
+        add_note(ax, "missing", (places[-1], 0.05), (0, 0), xycoords=foot, ha="center")
+        ax.set_xlim(places[0] - step / 2, places[-1] + 1.2 * step)
+    for k, values in enumerate(panel.values):
+        if joined:
+            effect, low, high = values[:joined].T
+            ax.plot(places[:joined], effect, color=f"C{k}")
+            ax.fill_between(places[:joined], low, high, color=f"C{k}", alpha=0.22, linewidth=0)
+        if joined < count:
+            at = places[joined:] + step * ((k + 0.5) / len(panel.values) - 0.5)
+            effect, *limits = values[joined:].T
+            ax.errorbar(at, effect, np.abs(limits - effect), fmt="o", color=f"C{k}", markersize=4)
     if panel.has_reference:
         ax.plot(0, 1, "o", color="0.2", markerfacecolor="white", zorder=4)
-        ax.annotate(
-            "reference", (0, 1), (0, 6), textcoords="offset points", ha="center", size="small"
-        )
+        add_note(ax, "reference", (0, 1), (0, 6), ha="center")
     if panel.title:
         ax.set_title(wrap(panel.title), fontsize="medium", **as_typed(panel.title))
     if u is not None and not ruler.discrete:
-        u = u[u >= grid[0]]
+        u = u[u >= panel.u[0]]
         marks = ruler(u[spread_rows(len(u), 1000)])
-        ax.plot(
-            marks,
-            np.full(len(marks), 0.02),
-            "|",
-            color="0.2",
-            alpha=0.3,
-            transform=ax.get_xaxis_transform(),
-        )
+        ax.plot(marks, np.full(len(marks), 0.02), "|", color="0.2", alpha=0.3, transform=foot)
     ax.set_ymargin(0.1)  # Room for the rug.
     ruler.label(ax.xaxis, gap=has_gap)
     return ruler
 
 
-def _partial_residuals(model: SeriesModel, j: int, output: int, rows: Residuals) -> Array:
-    """Each row's effect, plus its residual carried to the scale of the series."""
-    question = Question(model._model, [j])
-    design = effect_design(question.terms.series, j, rows.points[:, [j]], question.training_means)
-    slope = np.maximum(model._model.link.slope(rows.values), 1e-300)
-    return np.asarray(design @ question.estimate(output).coef + (rows.y - rows.mean) / slope)
-
-
-class _PlainLogTicks(LogFormatter):
-    """Labels the ticks that Matplotlib would, as 0.6 and not as a power of ten."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return f"{x:g}" if super().__call__(x, pos) else ""
-
-
-def _effect_words(model: SeriesModel, outputs: list[int], scale: str) -> str:
-    if scale == "ratio":
-        if isinstance(model._model, SurvivalModel):
+def _effect_words(question: Question, is_amount: bool) -> str:
+    model = question.model
+    if question.scale == "ratio":
+        if isinstance(model, SurvivalModel):
             return "hazard ratio"
-        return "rate ratio" if isinstance(model._model.link, Log) else "odds ratio"
-    if scale == "response":
-        return f"average {model._model.scale_words(outputs, Identity())}"
-    return f"effect on {model._model.scale_words(outputs)}"
+        of_logs = "ratio of means" if is_amount else "rate ratio"
+        return of_logs if isinstance(model.link, Log) else "odds ratio"
+    if question.scale == "link":
+        return f"effect on {model.scale_words(question.outputs)}"
+    per = [f" / {column.name}" for column in model.columns if column.role in ("exposure", "trials")]
+    return f"average {model.scale_words(question.outputs, of_response=True)}{''.join(per)}"
 
 
-def _mark_scale(ax: Axes, scale: str) -> None:
-    if scale != "response":
-        ax.axhline(float(scale == "ratio"), color="0.6", linewidth=0.6, zorder=0)
-    if scale == "ratio":
-        ax.set_yscale("log")
-        if np.divide(*ax.get_ylim()) > 1 / 4:  # A log axis has no tick between 1 and 2.
-            ax.yaxis.set_major_locator(MaxNLocator(6))
-            ax.yaxis.set_minor_locator(NullLocator())
-        ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter(_PlainLogTicks(minor_thresholds=(2, 0.5)))
+def _label_ratios(ax: Axes) -> None:
+    """A log scale with plain numbers, which are closer together the less it spans."""
+    ax.set_yscale("log")
+    span = np.divide(*ax.get_ylim()[::-1])
+    ticks = LogLocator(subs=(1, 2, 5) if span < 1000 else (1,))
+    ax.yaxis.set_major_locator(ticks if span > 5 else MaxNLocator(6))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(NullFormatter())
 
-# %% ../../nbs/plotting/effects.ipynb #7ccd3367
+# %% ../../nbs/plotting/effects.ipynb #3e3dd9e9
 def plot_effects(
     model: SeriesModel,
     columns: Any = None,
@@ -273,41 +220,47 @@ def plot_effects(
     Without `ax` or `by`, the figure gains panels for up to three clear interactions, and a date is
     parted into its trend and its cycles. The further panels are in the figure's `axes`.
     """
-    require(model, SeriesModel, "SmoothRegressor or JacobiClassifier")
-    known, outputs = model.columns_, choose_outputs(model, output)
-    second = None if by is None else find_predictor(known, by)
-    chosen = chosen_columns(
-        model, columns, 12, lambda c: is_ignored(c) or second is not None and c is known[second]
+    fit = series_of(model)
+    question, known = Question(fit, [], scale, level, kind, output), fit.columns
+    second, is_single = (
+        [] if by is None else [find_predictor(known, by)],
+        len(question.outputs) == 1,
     )
-    if partial_residuals and (len(outputs) > 1 or scale != "link" or by is not None):
-        raise ValueError('Partial residuals need one output, scale="link", and no by.')
-    if by is not None and len(outputs) > 1:
+    taken = [known[j] for j in second]
+    chosen = chosen_columns(model, columns, 12, lambda c: is_ignored(c) or c in taken)
+    if second and second[0] in chosen:
+        raise ValueError(f"by must be another column than {known.names[second[0]]!r}.")
+    if second and not is_single:
         raise ValueError("With by, the curves are of one output: name it as output.")
-    rows = residuals(model._model, outputs[0], X, y) if partial_residuals else None
+    if partial_residuals and (second or not is_single or scale != "link"):
+        raise ValueError('Partial residuals need one output, scale="link", and no by.')
+    if partial_residuals and isinstance(fit.link, CumulativeLogit):
+        raise ValueError("Ordered classes have no partial residuals; use plot_residuals.")
+    rows = residuals(fit, question.outputs[0], X, y) if partial_residuals else None
     points = (shown_rows(model, X) if rows is None else rows.points) if rug else None
-    request, has_room = (
-        _Request(model._model, outputs, level, kind, scale),
-        ax is None and by is None,
-    )
-    may_part = has_room and rows is None and scale != "response"
-    each = [
-        _panels_of(request, j, may_part) if by is None else [request.whole(j, second)]
-        for j in chosen
-    ]
+    has_room = ax is None and by is None
+    asked = [replace(question, columns=[j, *second]) for j in chosen]
+    each = [_panels_of(own, has_room and rows is None and scale != "response") for own in asked]
     shown = [own[0] for own in each] + [panel for own in each for panel in own[1:]]
-    if has_room and len(outputs) == 1 and len(chosen) > 1:
-        shown += _interactions(request, chosen)
+    if has_room and is_single and len(chosen) > 1:
+        shown += _interactions(question, chosen)
     axes = panels(ax, len(shown), sharey=True)
+    words = _effect_words(question, getattr(model, "loss", None) in ("gamma", "tweedie"))
     for place, (own, panel) in enumerate(zip(axes, shown, strict=True)):
         j = panel.column
         ruler = _draw_panel(own, known[j], panel, None if points is None else points[:, j])
         if rows is not None and place < len(chosen):
-            heights = _partial_residuals(model, j, outputs[0], rows)
-            draw_dots(own, ruler(rows.points[:, j]), heights, ruler.discrete, color="0.5", zorder=1)
-        _mark_scale(own, scale)
+            [effect] = asked[place].linear(_design(asked[place], u := rows.points[:, j]))
+            slope = np.maximum(fit.link.at(rows.points).slope(rows.values), 1e-300)
+            heights = effect.values + (rows.y - rows.mean) / slope
+            draw_dots(own, ruler(u), heights, ruler.discrete, color="0.5", zorder=1)
+        if scale != "response":
+            own.axhline(float(scale == "ratio"), color="0.6", linewidth=0.6, zorder=0)
+        if scale == "ratio":
+            _label_ratios(own)
         if ax is not None or own.get_subplotspec().is_first_col():
-            name_axis(own.yaxis, _effect_words(model, outputs, scale), 28)
-        if len(panel.curves) > 1 and (place == 0 or list(panel.curves) != list(shown[0].curves)):
-            lines = [Line2D([], [], color=f"C{k}") for k in range(len(panel.curves))]
-            add_legend(own, lines, panel.curves)
+            name_axis(own.yaxis, words, 28)
+        if len(panel.names) > 1 and (place == 0 or panel.names != shown[0].names):
+            lines = [Line2D([], [], color=f"C{k}") for k in range(len(panel.names))]
+            add_legend(own, lines, panel.names)
     return axes[0] if columns is not None and np.ndim(columns) == 0 else axes[: len(chosen)]

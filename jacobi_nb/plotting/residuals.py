@@ -6,32 +6,126 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
-from sklearn.base import is_classifier
 
-from ..answers.residuals import autocorrelation, residuals, scores_of
-from ..core.arrays import Array
+from ..answers.model import Model
+from ..answers.quantiles import cdf_at, unseen_variances
+from ..core.arrays import Array, IntArray
 from ..core.limits import check_count
+from ..core.weights import row_groups
 from ..estimators.series import SeriesModel
-from .choosing import draw_dots, require
-from jacobi_nb.reporting.drawing import (
-    Ruler,
-    add_legend,
-    name_axis,
-    one_panel,
-    panels,
-)
-from ..reporting.outputs import choose_outputs, output_names
+from ..inference.bounded_links import CumulativeLogit
+from ..inference.centiles import one_by_one
+from ..inference.predictive import Query
+from ..inference.quantiles import quantile_residuals
+from ..inputs.validation import encode_classes, read_rows
+from .choosing import draw_dots, series_of
+from ..reporting.drawing import Ruler, add_legend, name_axis, one_panel, panels
 
 # %% auto #0
-__all__ = ['plot_residuals', 'plot_autocorrelation']
+__all__ = ['Residuals', 'read_marks', 'residuals', 'scores_of', 'autocorrelation', 'plot_residuals', 'plot_autocorrelation']
+
+# %% ../../nbs/plotting/residuals.ipynb #4871d741
+class Residuals(NamedTuple):
+    """One output at some rows: y, the series, the mean, and the error of prediction.
+
+    `variance` is that of the series which made the prediction, and `std` that error's deviation.
+    Each row stands for `counts` observations.
+    """
+
+    points: Array
+    y: Array
+    weights: Array
+    values: Array
+    mean: Array
+    errors: Array
+    variance: Array
+    std: Array
+    counts: Array
+
+
+def read_marks(model: Model, X: Any, y: Any) -> tuple[Array, Array]:
+    """The points of `X`, and `y` as (n, outputs) numbers or marks of the classes."""
+    if X is None or y is None:
+        raise ValueError("Pass both X and y, or neither for the model's own training rows.")
+    count = len(model.response_names)
+    table, y, _ = read_rows(X, y, None, "label" if model.is_classifier else "numbers")
+    if model.classes is not None:
+        codes = encode_classes(y, model.classes)[1]
+        y = 1.0 * (codes[:, None] == np.arange(len(model.classes))[-count:])
+    if (given := y.size // len(y)) != count:
+        raise ValueError(f"y has {given} outputs, but the model has {count}.")
+    return model.read(table)[:], y.reshape(len(y), count)
+
+
+def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residuals:
+    """The residuals of one column of y or one class, at the given rows or the model's own."""
+    if not (model.is_regressor or model.is_classifier):
+        raise ValueError(f"{model.name} has no residuals, since censoring hides many of its times.")
+    if is_own := X is None and y is None:
+        sample = model.rows("This plot", "pass them as X and y")
+        points, marks, weights, counts = sample.points, sample.y, sample.weights, sample.counts
+    else:
+        points, marks = read_marks(model, X, y)
+        weights = counts = np.ones(len(points))
+    k = 0 if isinstance(model.link, CumulativeLogit) else output  # Ordered classes share a series.
+    series, error = model.values(points).reshape(len(points), -1), model.error(k)
+    values, link, y = series[:, k], model.link.at(points), marks[:, output]
+    place = output - marks.shape[1]  # From the end, since marks omit the first of two classes.
+    mean = (model.response(series) if link is model.link else link.inverse(series))[:, place]
+    variance = model.variance(points, [k])[:, 0]
+    errors = error.loo_residuals if is_own else y - mean
+    errors = errors if errors.ndim == 1 else errors[:, place]
+    if is_own:  # Without its own row, the fit's variance there grows as the residual does.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance *= np.fmax(errors / (y - mean), 1)
+    noise = mean * (1 - mean) if model.is_classifier else error.noise_variance(points, values)
+    std = np.sqrt(noise + variance * link.slope(values) ** 2)
+    return Residuals(points, y, weights, values, mean, errors, variance, std, counts)
+
+# %% ../../nbs/plotting/residuals.ipynb #0ff63183
+def scores_of(model: Model, output: int, rows: Residuals) -> tuple[IntArray, Array]:
+    """The positions of the rows that have a prediction, and their quantile residuals."""
+    chosen = one_by_one(rows.counts)
+    chosen = chosen[np.isfinite(rows.errors + rows.variance)[chosen]]
+    points, values, y = rows.points[chosen], rows.values[chosen], rows.y[chosen]
+    with np.errstate(divide="ignore", invalid="ignore"):  # A tiny mean may be lost in rounding.
+        held_out = model.link.at(points).apply(y - rows.errors[chosen])
+    unseen = unseen_variances(model, output, points)[0].sum(axis=0)
+    query = Query(points, values, rows.variance[chosen], unseen)
+    cdf = partial(cdf_at, model, output, query, shift=np.nan_to_num(held_out - values, neginf=0))
+    return chosen, quantile_residuals(cdf, y, np.random.default_rng(0))
+
+# %% ../../nbs/plotting/residuals.ipynb #bc1198bc
+def autocorrelation(
+    times: Array, groups: Array, scores: Array, lags: int
+) -> tuple[float, Array, Array]:
+    """The step, and for each lag from 1, the correlation of the scores and its number of pairs.
+
+    `groups` is (n, groupings), and may have no columns.
+    """
+    rows = pd.DataFrame({"group": row_groups(groups), "time": times, "score": scores}).dropna()
+    steps = rows.sort_values("time").groupby("group")["time"].diff()
+    if not (steps > 0).any():
+        raise ValueError("There is no autocorrelation to draw: no group has rows at two times.")
+    step = float(steps[steps > 0].median())
+    start = rows.groupby("group")["time"].transform("min")
+    rows["slot"] = np.rint((rows["time"] - start) / step)
+    slots = rows.groupby(["group", "slot"], as_index=False)["score"].mean()
+    slots["score"] = (slots["score"] - slots["score"].mean()) / slots["score"].std(ddof=0)
+    pairs = (
+        slots.merge(slots.assign(slot=slots["slot"] + lag), on=["group", "slot"])
+        for lag in range(1, lags + 1)
+    )
+    found = np.array([((p["score_x"] * p["score_y"]).mean(), len(p)) for p in pairs])
+    return step, found[:, 0], found[:, 1]
 
 # %% ../../nbs/plotting/residuals.ipynb #64a9d3bd
 def _draw_local_means(
@@ -41,13 +135,11 @@ def _draw_local_means(
     rows = pd.DataFrame({"place": places, "height": heights, "weight": weights}).dropna()
     bins = int(np.clip(len(rows) // 25, 1, 15))
     group = rows["place"] if discrete else np.ceil(rows["place"].rank(pct=True) * bins)
-    group = group.to_numpy()
-    shares = rows["weight"] / rows["weight"].groupby(group).transform("sum")
-    weighted = rows[["place", "height"]].mul(shares, axis=0).groupby(group)
-    squares = (shares * (rows["height"] - weighted["height"].transform("sum"))) ** 2
-    std = np.sqrt(squares.groupby(group).sum())
-    means = weighted.sum()
-    ax.errorbar(means["place"], means["height"], 2 * std, fmt="o", color="C1", markersize=3)
+    group, (places, heights, weights) = pd.factorize(group, sort=True)[0], rows.to_numpy().T
+    shares = weights / np.bincount(group, weights)[group]
+    at, means = np.bincount(group, shares * places), np.bincount(group, shares * heights)
+    std = np.sqrt(np.bincount(group, (shares * (heights - means[group])) ** 2))
+    ax.errorbar(at, means, 2 * std, fmt="o", color="C1", markersize=3)
 
 
 def plot_residuals(
@@ -68,13 +160,11 @@ def plot_residuals(
        the model's distribution of y is right. For a classifier, the probabilities given to the
        rows of the class and to the others.
     """
-    require(model, SeriesModel, "SmoothRegressor or SmoothClassifier")
-    [k], classifies = choose_outputs(model, output), is_classifier(model)
-    rows, name = residuals(model._model, k, X, y), output_names(model)[k]
+    fit = series_of(model)
+    [k], classifies = fit.outputs(output, of_response=True), fit.is_classifier
+    rows, name = residuals(fit, k, X, y), fit.scale_words([k], of_response=True)
     if not np.isfinite(rows.errors).any():
-        raise ValueError(
-            "There are no leave-one-out errors: the fit has too few rows for its terms."
-        )
+        raise ValueError("There are no leave-one-out errors: the rows are too few for the terms.")
     predicted = np.clip(rows.y - rows.errors, 0, 1) if classifies else rows.y - rows.errors
     places, ruler = predicted, None
     if against is not None:
@@ -90,11 +180,11 @@ def plot_residuals(
         draw_dots(axes[0], predicted, rows.y)
     axes[0].axline((rows.y.mean(), rows.y.mean()), slope=1, color="0.3", linewidth=0.8)
     axes[0].set_xlabel(words)
-    name_axis(axes[0].yaxis, f"share of {name}" if classifies else name, 28)
+    name_axis(axes[0].yaxis, name.replace("probability", "share", classifies), 28)
 
     heights, weights, what = rows.errors, rows.weights, "leave-one-out " * (X is None) + "error"
-    chosen, scores = (np.arange(0), heights) if classifies else scores_of(model._model, k, rows)
-    if not (classifies or model._model.link.is_identity):
+    chosen, scores = (np.arange(0), heights) if classifies else scores_of(fit, k, rows)
+    if not (classifies or fit.link.is_identity):
         places, heights, what = places[chosen], scores, "quantile residual"
         weights = weights[chosen] / np.bincount(chosen)[chosen]
     draw_dots(axes[1], places, heights, discrete)
@@ -107,15 +197,8 @@ def plot_residuals(
     if classifies:
         for mark in (0, 1):
             own = (rows.y == mark) & np.isfinite(predicted)
-            axes[2].hist(
-                predicted[own],
-                bins=20,
-                range=(0, 1),
-                weights=rows.weights[own],
-                histtype="step",
-                color=f"C{mark}",
-            )
-        add_legend(axes[2], [Line2D([], [], color=c) for c in ("C1", "C0")], [name, "the rest"])
+            axes[2].stairs(*np.histogram(predicted[own], 20, (0, 1), weights=rows.weights[own]))
+        add_legend(axes[2], axes[2].patches[-2:], ["the rest", fit.response_names[k]])
         axes[2].set(xlabel=words, ylabel="rows")
         return axes
     scores = np.sort(scores)
@@ -141,35 +224,30 @@ def plot_autocorrelation(
     holds 95% of the values for independent noise. A dashed line shows the correlation that the fit
     allowed for, if any. `X` and `y` are the rows, if they are not to be the model's own.
     """
-    require(model, SeriesModel, "SmoothRegressor or JacobiRegressor")
-    known, time = model.columns_, getattr(model, "time_", None)
+    fit = series_of(model)
+    known, time = fit.columns, getattr(model, "time_", None)
     if column is None and time is None and len(known) > 1:
         raise ValueError("This model has no time column: name one as column.")
     j = known.position(next(key for key in (column, time, known.names[0]) if key is not None))
     if known[j].kind == "category":
         raise ValueError(f"Column {known.names[j]!r} holds labels, so it cannot be the time.")
-    [k], groupings = choose_outputs(model, output), [c.role == "group" for c in known]
-    rows, lag = (
-        residuals(model._model, k, X, y),
-        np.arange(1, check_count("lags", lags, 1, 1000) + 1),
-    )
+    [k], lag = fit.outputs(output, True), np.arange(1, check_count("lags", lags, 1, 1000) + 1)
+    rows = residuals(fit, k, X, y)
+    groups = rows.points[:, [c.role == "group" for c in known]]
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = (rows.y - rows.mean) / rows.std
-    step, correlations, pairs = autocorrelation(
-        rows.points[:, j], rows.points[:, groupings], scores, lags
-    )
+    step, correlations, pairs = autocorrelation(rows.points[:, j], groups, scores, lags)
     ax, noise = one_panel(ax, (5.6, 3.0)), 1.96 / np.sqrt(np.where(pairs > 0, pairs, np.nan))
     ax.fill_between(lag, -noise, noise, color="0.88", step="mid")
     ax.vlines(lag, 0, correlations)
     ax.plot(lag, correlations, "o", markersize=4)
     if time is not None and j == known.position(time):
-        ax.plot(lag, model.summary(k).autocorrelation ** lag, "k--", linewidth=1)
+        ax.plot(lag, model.summary(k * fit.is_regressor).autocorrelation ** lag, "k--", linewidth=1)
     ax.axhline(0, color="0.3", linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     size = step * known[j].width
     words = f"{size:.3g}" if known[j].kind == "number" else str(timedelta(seconds=round(size, 3)))
-    name_axis(
-        ax.xaxis, f"lag in {known.names[j]}, in steps of {words.removesuffix(', 0:00:00')}", 60
-    )
+    words = words.removesuffix(", 0:00:00")
+    name_axis(ax.xaxis, f"lag in {known.names[j]}, in steps of {words}", 60)
     ax.set_ylabel("autocorrelation of the residuals")
     return ax

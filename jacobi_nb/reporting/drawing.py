@@ -34,7 +34,7 @@ from jacobi_nb.reporting.effect_tables import (
 )
 
 # %% auto #0
-__all__ = ['as_typed', 'wrap', 'name_axis', 'name_ticks', 'add_legend', 'one_panel', 'panels', 'Ruler', 'hold_values',
+__all__ = ['as_typed', 'wrap', 'name_axis', 'name_ticks', 'add_note', 'add_legend', 'one_panel', 'panels', 'Ruler', 'hold_values',
            'name_held', 'Slice']
 
 # %% ../../nbs/reporting/drawing.ipynb #2abfc365
@@ -73,15 +73,20 @@ def name_axis(axis: Axis, name: str, width: int = 36) -> None:
 def name_ticks(axis: Axis, labels: Sequence[object], width: int = 14) -> None:
     """Put a user's labels at 0, 1, 2, ...; of very many, an evenly spread few."""
     places = range(0, len(labels), math.ceil(len(labels) / 30))
-    crowded = (
-        axis is axis.axes.xaxis and len(places) * min(max(len(str(v)) for v in labels), width) > 36
-    )
     texts = [wrap(labels[k], width if len(places) < 12 else 3 * width) for k in places]
-    slant: dict[str, Any] = {"rotation": 45 if len(places) < 12 else 90} if crowded else {}
-    if slant.get("rotation") == 45:
-        slant |= {"ha": "right", "rotation_mode": "anchor"}
-    small: dict[str, Any] = {"fontsize": "x-small"} if len(places) > 15 else {}
-    axis.set_ticks(list(places), texts, **as_typed(*texts), **slant, **small)
+    style: dict[str, Any] = {"fontsize": "x-small"} if len(places) > 15 else {}
+    longest = min(max(len(str(label)) for label in labels), width)
+    if axis is axis.axes.xaxis and len(places) * longest > 36:
+        slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        style |= slanted if len(places) < 12 else {"rotation": 90}
+    axis.set_ticks(list(places), texts, **as_typed(*texts), **style)
+
+
+def add_note(
+    ax: Axes, text: str, at: tuple[float, float], by: tuple[int, int], **style: Any
+) -> None:
+    """A few small words, moved `by` some points from a place."""
+    ax.annotate(text, at, by, textcoords="offset points", size="small", **style)
 
 
 def add_legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[object]) -> None:
@@ -110,9 +115,8 @@ def panels(ax: Any, count: int, *, sharey: bool = False) -> NDArray[Any]:
     across = 2 if count == 4 else min(count, 3)
     down = math.ceil(count / across)
     size = 3.1 * across + 0.6 + (across == 1), 2.7 * down + 0.3
-    grid = plt.figure(figsize=size, layout="constrained").subplots(
-        down, across, sharey=sharey, squeeze=False
-    )
+    figure = plt.figure(figsize=size, layout="constrained")
+    grid = figure.subplots(down, across, sharey=sharey, squeeze=False)
     for spare in grid.flat[count:]:
         spare.remove()
     return np.ravel(grid)[:count]
@@ -186,11 +190,9 @@ def hold_values(
     if clash := [columns.names[j] for j in pair if j in given]:
         raise ValueError(f"Column {clash[0]!r} is on an axis, so `at` cannot hold it.")
     held, alike = np.empty(len(columns)), np.arange(len(rows))
-    for j in sorted(
-        range(len(columns)), key=lambda j: (columns[j].kind != "category", j not in given)
-    ):
+    for *_, j in sorted((c.kind != "category", j not in given, j) for j, c in enumerate(columns)):
         if j in given:
-            held[j] = read_values(columns[j], pd.Index([given[j]]), "linear")[0, 0]
+            held[j] = read_values(columns[j], pd.Index([given[j]]), "linear")[0]
         else:
             held[j] = _typical(columns[j], rows[alike, j])
         if columns[j].kind == "category" and j not in pair and not np.isnan(held[j]):
@@ -217,40 +219,31 @@ def name_held(ax: Axes, columns: Columns, held: Array, shown: list[int]) -> None
 class Slice:
     """A grid over the columns `pair`, with the others held `at` given or typical values.
 
-    `rows` are the training points. `points` is the (cells, d) grid, and `x`, `y` are its places.
+    `points` is the (cells, d) grid, and `x`, `y` are its places. Of the training `rows`, those at
+    the positions `alike` have the labels held.
     """
 
-    def __init__(
-        self, columns: Columns, rows: Array, pair: list[int], at: Mapping[Any, Any]
-    ) -> None:
+    def __init__(self, columns: Columns, rows: Array, pair: list[int], at: Mapping[Any, Any]):
         self.rulers = [Ruler(columns[j], rows[:, j]) for j in pair]
-        held, self._alike = hold_values(columns, rows, pair, at)
+        held, self.alike = hold_values(columns, rows, pair, at)
         mesh = np.meshgrid(*(ruler.grid for ruler in self.rulers))
         self.points = np.tile(held, (mesh[0].size, 1))
         self.points[:, pair] = np.column_stack([u.ravel() for u in mesh])
         self.x, self.y = (ruler(u) for ruler, u in zip(self.rulers, mesh, strict=True))
-        self._pair, self._rows = pair, rows[self._alike][:, pair]
-        self._columns, self._held = columns, held
-
-    def _coordinates(self, pairs: Array) -> Array:
-        return np.column_stack(
-            [
-                10 * ruler(u) if ruler.discrete else u / np.ptp(ruler.grid)
-                for ruler, u in zip(self.rulers, pairs.T, strict=True)
-            ]
-        )
+        self._pair, self._rows, self._columns = pair, rows[self.alike][:, pair], columns
 
     def supported(self) -> NDArray[np.bool_]:
         """Whether each cell of the grid lies near a training row."""
-        rows = np.unique(self._coordinates(self._rows[~np.isnan(self._rows).any(axis=1)]), axis=0)
+        rows = np.unique(self._rows[~np.isnan(self._rows).any(axis=1)], axis=0)
         if not len(rows):
             return np.zeros(self.x.shape, bool)
-        tree = KDTree(rows)
-        spacing = tree.query(rows[spread_rows(len(rows), 1000)], [2])[0]
+        both = np.vstack([rows, self.points[:, self._pair]])
+        for ruler, u in zip(self.rulers, both.T, strict=True):
+            u[:] = 10 * ruler(u) if ruler.discrete else u / np.ptp(ruler.grid)
+        tree = KDTree(both[: len(rows)])
+        spacing = tree.query(tree.data[spread_rows(len(rows), 1000)], [2])[0]
         reach = max(0.08, 2 * np.quantile(np.where(spacing < 5, spacing, 0), 0.8))
-        distance = tree.query(
-            self._coordinates(self.points[:, self._pair]), distance_upper_bound=reach
-        )[0]
+        distance = tree.query(both[len(rows) :], distance_upper_bound=reach)[0]
         return np.asarray(np.isfinite(distance).reshape(self.x.shape))
 
     def row_places(self) -> tuple[IntArray, Array, Array]:
@@ -260,10 +253,10 @@ class Slice:
             ruler(u) + ruler.discrete * rng.uniform(-0.25, 0.25, len(u))
             for ruler, u in zip(self.rulers, self._rows[some].T, strict=True)
         )
-        return self._alike[some], x, y
+        return self.alike[some], x, y
 
     def label(self, ax: Axes) -> None:
         """Name the axes, and list the values held in the title."""
         for ruler, axis in zip(self.rulers, [ax.xaxis, ax.yaxis], strict=True):
             ruler.label(axis)
-        name_held(ax, self._columns, self._held, self._pair)
+        name_held(ax, self._columns, self.points[0], self._pair)

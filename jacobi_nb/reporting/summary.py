@@ -53,9 +53,8 @@ def _escape(text: str) -> str:
 def _html_table(rows: _Rows, words: int, has_header: bool) -> str:
     def cell(i: int, j: int, text: str) -> str:
         tag = "th" if (i if has_header else j) == 0 else "td"
-        return (
-            f'<{tag} style="text-align: {"left" if j < words else "right"}">{_escape(text)}</{tag}>'
-        )
+        side = "left" if j < words else "right"
+        return f'<{tag} style="text-align: {side}">{_escape(text)}</{tag}>'
 
     lines = ("".join(cell(i, j, text) for j, text in enumerate(row)) for i, row in enumerate(rows))
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
@@ -71,8 +70,15 @@ def p_value_words(p_value: float) -> str:
     return "<0.0001" if p_value < 1e-4 else f"{p_value:#.2g}"
 
 
-def _measured(size: float, error: float, p_value: float) -> list[str]:
-    return [number_words(size), number_words(error), p_value_words(p_value)]
+def _figures(*numbers: float) -> list[str]:
+    """The words for some numbers, of which the last is a p-value."""
+    return [*map(number_words, numbers[:-1]), p_value_words(numbers[-1])]
+
+
+def _listing(header: list[str], rows: _Rows, total: int) -> _Rows:
+    """A table that shows these `rows` out of a `total`."""
+    more = [f"and {total - len(rows):,} more", *[""] * (len(header) - 1)]
+    return [header, *rows] + [more] * (total > len(rows))
 
 # %% ../../nbs/reporting/summary.ipynb #ae40f482
 _MOST_COLUMNS, _MOST_PARTS = 30, 12
@@ -135,17 +141,15 @@ class Summary:
         return "none seen" + ("" if math.isnan(limit) else f"; under {number_words(limit)}")
 
     def _column_rows(self, with_dof: bool) -> _Rows:
-        table = self.columns.sort_values("importance", ascending=False, kind="stable")
-        rows = [["column", "values", "effect", "missing", "dof", "importance", "error", "p-value"]]
+        table, rows = self.columns.sort_values("importance", ascending=False, kind="stable"), []
         for name, row in table[:_MOST_COLUMNS].iterrows():
             missing = f"{row['gaps']:.1%}" if row["gaps"] else ""
             dof = f"{self.parts['dof'].get(name, 0):.1f}"
-            sizes = _measured(*row[["importance", "error", "p_value"]])
+            sizes = _figures(*row[["importance", "error", "p_value"]])
             rows.append([name, row["values"], self._finding(name, row), missing, dof, *sizes])
-        if len(table) > _MOST_COLUMNS:
-            rows.append([f"and {len(table) - _MOST_COLUMNS:,} more", *[""] * 7])
-        is_shown = [1, 1, any(row[2] for row in rows[1:]), table["gaps"].any(), with_dof, 1, 1, 1]
-        return [list(compress(row, is_shown)) for row in rows]
+        header = ["column", "values", "effect", "missing", "dof", "importance", "error", "p-value"]
+        is_shown = [1, 1, any(row[2] for row in rows), table["gaps"].any(), with_dof, 1, 1, 1]
+        return [list(compress(row, is_shown)) for row in _listing(header, rows, len(table))]
 
     @property
     def interactions(self) -> list[str]:
@@ -157,15 +161,10 @@ class Summary:
 
     def _part_rows(self) -> _Rows:
         parts = self.parts[["dof", "size", "error", "p_value"]]
-        is_main = parts.index.isin(self.columns.index) & (
-            parts["size"] > 1e-3 * parts["size"].max()
-        )
-        shown = parts[is_main | parts.index.isin(self.interactions)][:_MOST_PARTS]
-        rows = [["part", "dof", "size", "error", "p-value"]]
-        rows += [[name, f"{dof:.1f}", *_measured(*size)] for name, dof, *size in shown.itertuples()]
-        if hidden := len(parts) - len(shown):
-            rows.append([f"and {hidden:,} more", *[""] * 4])
-        return rows
+        is_large = parts["size"] > 1e-3 * parts["size"].max()
+        shown = parts[is_large & parts.index.isin([*self.columns.index, *self.interactions])]
+        rows = [[name, f"{dof:.1f}", *_figures(*own)] for name, dof, *own in shown.itertuples()]
+        return _listing(["part", "dof", "size", "error", "p-value"], rows[:_MOST_PARTS], len(parts))
 
     def _sections(self) -> Iterator[tuple[str, _Rows, int, bool]]:
         yield self.title, [list(fact) for fact in self.facts.items()], 2, False
@@ -175,18 +174,13 @@ class Summary:
         if self.interactions:
             yield "Main effects and interactions", self._part_rows(), 1, True
         if (table := self.coefficients) is not None:
-            rows = [["term", "estimate", "std", "low", "high", "p-value"]]
-            for name, *numbers, p_value in table[:_MOST_COLUMNS].itertuples():
-                rows.append([name, *map(number_words, numbers), p_value_words(p_value)])
-            if len(table) > _MOST_COLUMNS:
-                rows.append([f"and {len(table) - _MOST_COLUMNS:,} more", *[""] * 5])
-            yield "Coefficients (with 95% limits)", rows, 1, True
+            header = ["term", "estimate", "std", "low", "high", "p-value"]
+            rows = [[name, *_figures(*own)] for name, *own in table[:_MOST_COLUMNS].itertuples()]
+            yield "Coefficients (with 95% limits)", _listing(header, rows, len(table)), 1, True
 
     def __repr__(self) -> str:
         tables = [f"{title}\n{_text_table(rows, k)}" for title, rows, k, _ in self._sections()]
-        notes = [
-            textwrap.fill(f"Note: {note}", 88, subsequent_indent=" " * 6) for note in self.notes
-        ]
+        notes = [textwrap.fill(f"Note: {own}", 88, subsequent_indent=" " * 6) for own in self.notes]
         return "\n\n".join([*tables, "\n".join(notes)]).rstrip()
 
     def _repr_html_(self) -> str:
@@ -212,5 +206,4 @@ class Facts(NamedTuple):
     dispersion: float | None = None
     log_likelihood: float | None = None
     extra_dof: float = 0.0
-    variance_components: Mapping[str, float] = MappingProxyType({})
     autocorrelation: float = float("nan")

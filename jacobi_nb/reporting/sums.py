@@ -5,7 +5,6 @@
 # %% ../../nbs/reporting/sums.ipynb #86637383
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +13,14 @@ from scipy.interpolate import CubicSpline
 
 from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
-from ..inference.effects import term_means
+from ..inference.effects import average_design, term_means
+from ..inference.links import Link
+from ..inputs.columns import Columns
 from ..linalg.lower_sets import find_terms
 from ..tensor import Expansion
 
 # %% auto #0
-__all__ = ['TermMeans', 'keep_term_means', 'missed_points', 'refine_nodes', 'ResponseTable', 'tabulate_response']
+__all__ = ['TermMeans', 'keep_term_means', 'refine_nodes', 'ResponseTable']
 
 # %% ../../nbs/reporting/sums.ipynb #0f0c9ed5
 def _drop_a_factor(indices: IntArray) -> IntArray:
@@ -38,6 +39,16 @@ class TermMeans:
 
     def __call__(self, wanted: IntArray) -> Array:
         return self.means[find_terms(self.indices, wanted)]
+
+    def of_elements(self, fit: Expansion, columns: Columns) -> list[Array]:
+        """Where each element is measured from: its mean, or its value at a unit of exposure."""
+        alone, found = np.count_nonzero(self.indices, axis=1) == 1, []
+        for j, (column, basis) in enumerate(zip(columns, fit.bases, strict=True)):
+            own, means = alone & (self.indices[:, j] > 0), np.eye(1, basis.size)[0]
+            means[self.indices[own, j]] = self.means[own]
+            is_offset = column.role == "exposure"
+            found.append(basis.values(column.to_unit([1.0]))[:, 0] if is_offset else means)
+        return found
 
 
 def keep_term_means(fit: Expansion, points: Array, weights: Array) -> TermMeans:
@@ -58,25 +69,28 @@ def _are_apart(nodes: Array) -> NDArray[np.bool_]:
     return np.asarray(np.diff(nodes, prepend=-np.inf) > 1e-9 * np.abs(nodes))
 
 
-def missed_points(curve: Callable[[Array], Array], nodes: Array) -> Array:
-    """A point in each cell in which a spline through the nodes strays from the `curve`."""
-    nodes = nodes[_are_apart(nodes)]
-    # Two uneven probes, since the error may be zero at one, or a cycle fall in step with it.
-    probes, values = nodes[:-1] + np.outer([0.382, 0.7], np.diff(nodes)), curve(nodes)
-    spline = CubicSpline(nodes, values)
-    errors = np.max([np.abs(spline(u) - curve(u)) for u in probes], axis=0)
-    bar = _MISS * np.ptp(values, axis=0) + 1e-9 * np.abs(values).max(axis=0)
-    return np.asarray(probes[0, (errors > bar).any(axis=1)])
+def refine_nodes(
+    fit: Expansion, means: TermMeans, link: Link, j: int, nodes: Array
+) -> tuple[Array, bool]:
+    """More nodes, until a spline follows the average along column j; and whether it then does."""
 
+    def curve(u: Array) -> Array:
+        design = average_design(fit, [j], u[:, None], means)
+        series = design @ fit.coef.reshape(len(fit.indices), -1)
+        return np.hstack([series, link.inverse(link.margins(series))])
 
-def refine_nodes(curve: Callable[[Array], Array], nodes: Array) -> Array:
-    """The nodes, with more wherever they are too few to show the (g, outputs) `curve`."""
     for _ in range(20):
-        missed = missed_points(curve, nodes)
+        knots = nodes[_are_apart(nodes)]
+        # Two uneven probes, since the error may be zero at one, or a cycle fall in step with it.
+        probes, values = knots[:-1] + np.outer([0.382, 0.7], np.diff(knots)), curve(knots)
+        spline = CubicSpline(knots, values)
+        errors = np.max([np.abs(spline(u) - curve(u)) for u in probes], axis=0)
+        bar = _MISS * np.ptp(values, axis=0) + 1e-9 * np.abs(values).max(axis=0)
+        missed = probes[0, (errors > bar).any(axis=1)]
         if not len(missed) or len(nodes) + len(missed) > _MOST_NODES:
             break
         nodes = np.union1d(nodes, missed)
-    return nodes
+    return nodes, not len(missed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,14 +120,12 @@ class ResponseTable:
         average, loadings = np.hsplit(found, [self.average.shape[1]])
         return average, np.tensordot(loadings, self.patterns, 1)
 
-
-def tabulate_response(
-    nodes: Array, continuous: bool, average: Array, weighted: Array
-) -> ResponseTable:
-    """A `ResponseTable` of the results of `average_response` at the nodes."""
-    rows = weighted.reshape(len(nodes), -1)
-    sizes = np.abs(rows).max(axis=1, keepdims=True) + 1e-300  # Rare events keep their digits too.
-    left, values, right = np.linalg.svd(rows / sizes, full_matrices=False)
-    kept = values > 1e-10 * values[0]
-    patterns = right[kept].reshape(-1, *weighted.shape[1:])
-    return ResponseTable(nodes, continuous, average, (sizes * left * values)[:, kept], patterns)
+    @classmethod
+    def of(cls, nodes: Array, continuous: bool, average: Array, weighted: Array) -> ResponseTable:
+        """The table of the results of `average_response` at the nodes."""
+        rows = weighted.reshape(len(nodes), -1)
+        sizes = np.abs(rows).max(axis=1, keepdims=True) + 1e-300  # Rare events keep their digits.
+        left, values, right = np.linalg.svd(rows / sizes, full_matrices=False)
+        kept = values > 1e-10 * values[0]
+        patterns = right[kept].reshape(-1, *weighted.shape[1:])
+        return cls(nodes, continuous, average, (sizes * left * values)[:, kept], patterns)
