@@ -18,6 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.base import is_classifier
 
 from .answers.model import find_outputs, name_outputs
+from .answers.probabilities import by_class
 from .answers.survival import SurvivalModel
 from .core.arrays import Array
 from .core.sampling import spread_rows
@@ -92,8 +93,8 @@ def plot_surface(
     - `mask`: leave blank whatever lies far from the rows that have the labels held.
     - `rows`: mark those rows on a contour plot.
     - `X`: the rows, if they are not to be the model's own. Shepard and saved models need it.
-    - `output`: the column of y; for a classifier, the class whose probability is shown (with two
-      classes, always the second). A survival model shows its log hazard.
+    - `output`: the column of y; for a classifier, the class whose probability is shown (of two
+      unordered classes, the second). A survival model shows its log hazard.
     - `style`: passed to Matplotlib, such as `cmap`, `vmin` and `vmax`.
     """
     check_choice("kind", kind, ("contour", "3d"))
@@ -256,8 +257,7 @@ def plot_decision_boundary(
     if rows and (X is None or y is not None):
         some, across, up = grid.row_places()
         marks = model.sample_.y if X is None else read_marks(fit, X, y)[1]
-        marks = marks[spread_rows(len(marks))][some]
-        classes = marks[:, 0].astype(np.intp) if count == 2 else marks.argmax(axis=1)
+        classes = by_class(marks[spread_rows(len(marks))][some]).argmax(axis=1)
         ax.scatter(across, up, s=7, c=colours[classes], linewidths=0)
     add_legend(ax, [Patch(color=colour) for colour in colours], model.classes_)
     grid.label(ax)

@@ -120,8 +120,10 @@ def test_a_classifier_has_limits_and_slopes_for_its_probabilities(models, name):
     shares, limits = response(model, X), model.predict_interval(X)
     assert limits.shape == (400, 2, *shares.shape[1:]) and 0 <= limits.min() <= limits.max() <= 1
     assert np.all((limits[:, 0] <= shares + 1e-12) & (shares <= limits[:, 1] + 1e-12))
-    moved = response(model, X.assign(age=X["age"] + 1e-6))
-    assert_allclose(model.gradient(X)[:, 0], (moved - shares) / 1e-6, atol=1e-5)
+    # The step is inwards, since an interaction stops growing at the edge of the rows.
+    step = np.where(X["age"] < 50, 1e-6, -1e-6)
+    moved = response(model, X.assign(age=X["age"] + step))
+    assert_allclose(model.gradient(X)[:, 0].T, (moved - shares).T / step, atol=1e-5)
 
 
 def test_limits_for_a_probability_hold_the_truth():

@@ -289,7 +289,7 @@ def test_ordered_classes_are_drawn_class_by_class(grades):
     y = pd.Series(pd.Categorical.from_codes(ranks, grades, ordered=True), name="pain")
     model = SmoothClassifier(ordered=True).fit(table, y)
     lines = plots.plot_effects(model, "dose", scale="response", rug=False).lines
-    assert len(lines) == (3 if len(grades) == 3 else 1)
+    assert len(lines) == len(grades)
     ends = [model.predict_proba(table.assign(dose=u))[:, -1].mean() for u in (0, 1)]
     assert_allclose(lines[-1].get_ydata()[[0, -1]], ends, atol=0.05)
     calibration, errors, _ = plots.plot_residuals(model, output="mild")

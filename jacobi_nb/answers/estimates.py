@@ -201,7 +201,7 @@ class Question:
         slopes = slopes * own_factors(fit, self.columns, grid)[:, None]
         if isinstance(link, CumulativeLogit):
             by_rank = _of_ordered_classes(self.estimate(0), means, slopes)
-            return [by_rank[link.ranks[-len(self.model.response_names) :][k]] for k in self.outputs]
+            return [by_rank[link.ranks[k]] for k in self.outputs]
         return [Linear(k, means[:, k], slopes[:, k], self.estimate(k).error) for k in self.outputs]
 
     def frame(self, answer: Linear, extra: Array | float = 0.0, n_labels: int = 2) -> pd.DataFrame:

@@ -123,9 +123,10 @@ class Model:
 
     @property
     def response_names(self) -> list[str]:
-        """A name for each column of y, or for each class; but of two classes, for the second."""
+        """A name for each column of y, or each class; but of two unordered ones, the second."""
         if self.classes is not None:
-            return list(map(str, self.classes[len(self.classes) == 2 :]))
+            is_pair = len(self.classes) == 2 and not isinstance(self.link, CumulativeLogit)
+            return list(map(str, self.classes[int(is_pair) :]))
         return name_outputs(self.series.coef[0].size, self.target_names)
 
     @property

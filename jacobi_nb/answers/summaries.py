@@ -51,8 +51,7 @@ def _regression_scores(model: Model, output: int, held_out: str) -> _Scores:
 
 
 def _class_scores(marks: Array, residuals: Array, weights: Array, held_out: str) -> _Scores:
-    shares = by_class(np.clip(marks - residuals[:, -marks.shape[1] :], 0, 1))
-    marks = by_class(marks)
+    marks, shares = by_class(marks), by_class(np.clip(marks - residuals, 0, 1))
     known, commonest = np.isfinite(shares).all(axis=1), np.average(marks, 0, weights).max()
     marks, shares, weights = marks[known], shares[known], weights[known]
     accuracy = float(np.average(marks.argmax(axis=1) == shares.argmax(axis=1), weights=weights))

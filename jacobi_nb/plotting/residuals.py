@@ -78,11 +78,10 @@ def residuals(model: Model, output: int, X: Any = None, y: Any = None) -> Residu
     k = 0 if isinstance(model.link, CumulativeLogit) else output  # Ordered classes share a series.
     series, error = model.values(points).reshape(len(points), -1), model.error(k)
     values, link, y = series[:, k], model.link.at(points), marks[:, output]
-    place = output - marks.shape[1]  # From the end, since marks omit the first of two classes.
-    mean = (model.response(series) if link is model.link else link.inverse(series))[:, place]
+    mean = (model.response(series) if link is model.link else link.inverse(series))[:, output]
     variance = model.variance(points, [k])[:, 0]
     errors = error.loo_residuals if is_own else y - mean
-    errors = errors if errors.ndim == 1 else errors[:, place]
+    errors = errors if errors.ndim == 1 else errors[:, output]
     if is_own:  # Without its own row, the fit's variance there grows as the residual does.
         with np.errstate(divide="ignore", invalid="ignore"):
             variance *= np.fmax(errors / (y - mean), 1)
