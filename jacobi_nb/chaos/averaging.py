@@ -23,7 +23,6 @@ from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
 from ..core.weights import row_groups
 from ..index_sets import distinct_rows
-from ..inference.laws import LawPolynomials
 
 # %% auto #0
 __all__ = ['ScaledProcess', 'ModelAverage', 'AverageFit', 'fit_average', 'repeats_differ', 'fit_output', 'allow_for_unseen_terms']
@@ -180,15 +179,11 @@ def _dense_fit(bases: Sequence[Basis], runs: Runs, free_power: bool) -> AverageF
     is_large = sum(np.sum(basis.levels == 1) for basis in bases) > _MOST_ELEMENTS
     if not CHOICES.directions or is_large or (to_beat < CHOICES.good_enough and not is_scarce):
         return fits[0]
-    tuned = kernels.tune_kernel(bases, runs.for_tuning(), free_power)
-    plain = _fit_kernel(tuned, runs)
-    if is_scarce and plain.error > CHOICES.clear_lead * to_beat:
+    tuned = kernels.tune_kernels(bases, runs.for_tuning(), free_power)
+    others = [_fit_kernel(kernel, runs) for kernel in tuned]
+    if is_scarce and others[0].error > CHOICES.clear_lead * to_beat:
         fits = [_cross_validated(fits[0], bases, runs, free_power)]
-    numeric = sum(isinstance(basis, LawPolynomials) for basis in bases)
-    for rank in sorted({min(rank, numeric) if numeric > 1 else 0 for rank in CHOICES.directions}):
-        tuned = kernels.add_directions(*tuned, rank) if rank else tuned
-        fits.append(_fit_kernel(tuned, runs) if rank else plain)
-    return _combine(fits, runs)
+    return _combine(fits + others, runs)
 
 # %% ../../nbs/chaos/averaging.ipynb #acd82230
 def _mean_alone(bases: Sequence[Basis], runs: Runs) -> AverageFit:

@@ -32,7 +32,8 @@ from ..inference.laws import LawPolynomials
 from ..tensor import column_tables
 
 # %% auto #0
-__all__ = ['TunedKernel', 'KernelKriging', 'Kernel', 'KernelObjective', 'tune_kernel', 'add_directions', 'with_centres']
+__all__ = ['TunedKernel', 'KernelKriging', 'Kernel', 'KernelObjective', 'tune_kernel', 'add_directions', 'tune_kernels',
+           'with_centres']
 
 # %% ../../nbs/chaos/kernels.ipynb #217c50f0
 _CONSTANT = 4.0  # the prior variance of the mean of t
@@ -269,6 +270,15 @@ def add_directions(first: KernelObjective, found: Optimum[KernelKriging], rank: 
     relief, noise = (0.3, found.theta[-1]) if first.rank else (1, -8)
     theta = np.r_[shape, rates - relief, directions, bends, found.theta[-2], noise]
     return objective, objective.optimise(theta, 0.05, 40)
+
+
+def tune_kernels(bases: Sequence[Basis], runs: Runs, free_power: bool) -> list[TunedKernel]:
+    """A kernel for each number of directions. Each starts from the one before."""
+    tuned, found = tune_kernel(bases, runs, free_power), []
+    numeric = sum(isinstance(basis, LawPolynomials) for basis in bases)
+    for rank in sorted({min(rank, numeric) if numeric > 1 else 0 for rank in CHOICES.directions}):
+        found.append(tuned := add_directions(*tuned, rank) if rank else tuned)
+    return found
 
 
 def with_centres(tuned: TunedKernel, runs: Runs) -> tuple[Kernel, LeaveOneOut]:

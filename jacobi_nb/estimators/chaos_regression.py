@@ -211,6 +211,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             declared=declared,
             held_out=fit.errors[kept],
             noise_share=fit.share[kept],
+            has_suspects=bool(fit.is_suspect.any()),
         )
         self._warn_of_design(coarse)
         self._name_suspects(fit, sample, np.column_stack([points, y]), sample_weight)

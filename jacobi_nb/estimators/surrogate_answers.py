@@ -53,6 +53,7 @@ class SurrogateModel(Model):
     declared: Sequence[bool]  # whether the user gave each column's law
     held_out: Array  # the leave-one-out error of each row and output
     noise_share: Array  # and the noise's share of its square
+    has_suspects: bool = False  # whether some run contradicts the others
 
     @cached_property
     def roots(self) -> Callable[[int], Array]:
@@ -307,7 +308,8 @@ def probability(
     with one_blas_thread():
         each = np.resize(outputs, len(ends)).tolist()
         rows = tails.probabilities(study, each, ends.to_numpy(), level)
-    if not all(model.declared):  # The laws themselves are then only a sample.
+    # A guessed law is only a sample, and a suspect run shows that smoothness is not to be trusted.
+    if model.has_suspects or not all(model.declared):
         rows = tails.widen_to_count(rows, len(study.runs), level)
     return _limits_frame(rows, index)
 

@@ -74,7 +74,7 @@ class Orthonormaliser:
         padded[: len(coef)] = coef
         if self._lower_set is None:
             return padded
-        return self._lower_set.apply(self._roots, padded, upper=True)
+        return self._lower_set.apply(self._roots, padded)
 
 # %% ../../nbs/inference/sobol_forms.ipynb #7458d3ef
 from functools import lru_cache

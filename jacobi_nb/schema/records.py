@@ -235,7 +235,7 @@ SCHEMA = {
     "surrogate model": Record(
         SurrogateModel,
         f"{_MODEL} surrogate projection degrees_of_freedom=dof input_law=law "
-        "declared_laws=declared held_out_errors=held_out noise_shares=noise_share",
+        "declared_laws=declared held_out_errors=held_out noise_shares=noise_share has_suspects",
     ),
     "surrogate": Record(
         surrogates.Surrogate,
