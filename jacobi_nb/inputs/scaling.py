@@ -5,6 +5,7 @@
 # %% ../../nbs/inputs/scaling.ipynb #a2afb659
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,16 +38,17 @@ def column_extents(slabs: Slabs) -> list[Extent]:
 
     A column with nothing but NaNs has the empty extent: least `inf` and greatest `-inf`.
     """
-    d, parts = sum(slab.shape[1] for slab in slabs), []
+    d = sum(slab.shape[1] for slab in slabs)
+    low, high, missing = np.full(d, np.inf), np.full(d, -np.inf), np.zeros(d, np.intp)
     for rows in row_blocks(len(slabs[0]), max(_BLOCK_VALUES // d, 1024)):
         block = np.empty((d, rows.stop - rows.start))
         np.concatenate([slab[rows].T for slab in slabs], out=block)
-        missing = np.isnan(block).sum(axis=1) if np.isnan(block.min()) else np.zeros(d)
-        least, greatest = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
-        parts.append((least, greatest, missing))
-    lows, highs, counts = np.array(parts).transpose(1, 0, 2)
-    low, high = np.fmin.reduce(lows, initial=np.inf), np.fmax.reduce(highs, initial=-np.inf)
-    return list(zip(low.tolist(), high.tolist(), map(int, counts.sum(axis=0)), strict=True))
+        least, greatest = block.min(axis=1), block.max(axis=1)
+        if math.isnan(least.min()):
+            least, greatest = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+            missing += np.isnan(block).sum(axis=1)
+        low, high = np.fmin(low, least), np.fmax(high, greatest)
+    return list(zip(low.tolist(), high.tolist(), missing.tolist(), strict=True))
 
 # %% ../../nbs/inputs/scaling.ipynb #0e8bb071
 @dataclass(frozen=True, eq=False)
@@ -68,14 +70,16 @@ class ScaledPoints:
         """The lows and widths, repeated down a block of rows so that NumPy sees one long axis."""
         low, width, _ = self.maps.T
         rows = max(1, min(len(self), _BLOCK_VALUES // (8 * len(low))))
-        return np.tile(low, (rows, 1)), np.tile(np.where(width, width, np.inf), (rows, 1))
+        width = np.where(width, width, np.inf)
+        return low[None].repeat(rows, axis=0), width[None].repeat(rows, axis=0)
 
     def __getitem__(self, rows: slice | IntArray, /) -> Array:
         parts, (lows, widths) = [slab[rows] for slab in self.slabs], self._tiles
         out = np.empty((len(parts[0]), len(self.maps)))
         for some in row_blocks(len(out), len(lows)):
             u = out[some]
-            x = parts[0][some] if len(parts) == 1 else np.hstack([part[some] for part in parts])
+            pieces = [part[some] for part in parts]
+            x = pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1, out=u)
             np.subtract(x, lows[: len(u)], out=u)
             u /= widths[: len(u)]  # A division, so that the ends are exactly 0 and 1.
         for j, (_, width, wraps) in enumerate(self.maps.tolist()):
@@ -93,15 +97,15 @@ def on_grid(u: Array) -> Array:
 
 def distinct_values(points: Points, limit: int) -> Array:
     """Up to `limit` distinct values of each column, as a (limit, d) array padded with NaN."""
-    head, found = 2 * limit + 16, np.full((limit, points[:0].shape[1]), np.nan)
-    todo = np.isnan(found[-1])
+    head, found = 2 * limit + 16, np.full((points[:0].shape[1], limit), np.nan)
+    todo = np.isnan(found[:, -1])
     for rows in chain([slice(head)], row_blocks(len(points), 2**13, start=head)):
-        values = np.sort(np.vstack([found[:, todo], on_grid(points[rows][:, todo])]), axis=0)
-        values[1:][values[1:] == values[:-1]] = np.nan
-        found[:, todo] = np.sort(values, axis=0)[:limit]
-        if not (todo := np.isnan(found[-1])).any():
+        values = np.sort(np.concatenate([found[todo], on_grid(points[rows].T[todo])], axis=1))
+        values[:, 1:][values[:, 1:] == values[:, :-1]] = np.nan
+        found[todo] = np.sort(values)[:, :limit]
+        if not (todo := np.isnan(found[:, -1])).any():
             break
-    return np.asarray(found / 2.0**40)
+    return np.asarray(found.T / 2.0**40)
 
 
 def count_distinct(points: Points, limit: int) -> IntArray:
