@@ -129,6 +129,9 @@ def direction_words(column: Column, u: Array, curve: Array) -> str:
     for words, k in [("peaks", curve.argmax()), ("dips", curve.argmin())]:
         if abs(2 * curve[k] - curve[0] - curve[-1]) >= most:
             return f"{words} near {value_words(column, u[[k]], 2)[0]}"
+    overall = np.corrcoef(curve, np.arange(len(curve)))[0, 1]
+    if abs(overall) > _MOST:
+        return "rises overall" if overall > 0 else "falls overall"
     return "rises and falls"
 
 # %% ../../nbs/answers/importance.ipynb #358d85d6
