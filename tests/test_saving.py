@@ -96,6 +96,17 @@ def test_a_stored_model_holds_no_rows(name, tmp_path):
     assert not hasattr(pickle.loads(pickled), "sample_")
 
 
+def test_a_least_squares_file_holds_no_y_but_the_extremes_and_no_entry_for_each_row():
+    y = np.asarray(CASES["jacobi"][2])
+    fitted("jacobi").save(file := io.BytesIO())
+    with zipfile.ZipFile(file) as archive:
+        document, *arrays = map(archive.read, archive.namelist())
+    stored = b"".join([document, *arrays])
+    found = [v for v in y.tolist() if np.float64(v).tobytes() in stored or b"%r" % v in stored]
+    assert sorted(found) == [y.min(), y.max()]
+    assert all(len(y) not in np.load(io.BytesIO(array)).shape for array in arrays)
+
+
 @pytest.mark.filterwarnings("ignore::jacobi_nb.exceptions.JacobiWarning")
 @pytest.mark.parametrize("name", [n for n in CASES if n not in NOT_EXPORTED])
 def test_an_exported_module_predicts_as_the_model_does(name, tmp_path):

@@ -26,7 +26,7 @@ from ..least_squares import Triangle
 from ..linalg.triangles import summarise
 
 # %% auto #0
-__all__ = ['OfRows', 'Rows', 'LocalRows', 'IndicatorRows', 'merge_witnesses']
+__all__ = ['OfRows', 'Rows', 'LocalRows', 'IndicatorRows']
 
 # %% ../../nbs/inputs/rows.ipynb #0370ee68
 _Sum = TypeVar("_Sum")
@@ -77,8 +77,6 @@ class Rows(ABC):
             lambda points, y, weights: distinct_values(points, limit),
             lambda one, other: distinct_values(np.vstack([one, other]), limit),
         )
-
-    witnesses = distinct_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +177,3 @@ def _draw_by_value(
     n_observations = total * np.sum(pool.counts / chance) / np.sum(repeats / chance)
     counts = np.maximum(pool.counts, 1)
     return pool.thinned(np.ceil(counts * min(size / n_observations, 1) - drawn).clip(0) / counts)
-
-# %% ../../nbs/inputs/rows.ipynb #1c6fe182
-def merge_witnesses(known: Array, more: Array, limit: int) -> Array:
-    return distinct_values(np.vstack([known, more]), limit)
