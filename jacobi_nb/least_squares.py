@@ -140,9 +140,9 @@ def choose_offset(indices: IntArray, y: Array, weights: Array | None) -> tuple[A
     """A typical value of each column of y, and a 0/1 marker of the constant that carries it."""
     constant = np.where(indices.any(axis=1), 0.0, 1.0)
     row = 0 if weights is None else int(np.argmax(weights))
-    some = np.r_[row, : min(len(y), 256)]
-    shift = np.average(y[some] - y[row], axis=0, weights=None if weights is None else weights[some])
-    return (y[row] + shift) * constant.sum(), constant
+    some = slice(max(row - 128, 0), row + 128)
+    shares = np.ones(len(y[some])) if weights is None else weights[some]
+    return (y[row] + shares @ (y[some] - y[row]) / shares.sum()) * constant.sum(), constant
 
 
 def total_weight(weights: Array | None, n_rows: int) -> float:

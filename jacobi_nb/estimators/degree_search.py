@@ -20,7 +20,6 @@ from ..index_sets import format_count
 from ..inference.certificate import overshoots
 from ..inference.extrapolation import bridge, find_holes
 from ..inputs.rows import Rows
-from ..inputs.scaling import count_distinct
 from ..linalg.lower_sets import find_terms
 from ..linalg.selection import Ladder, fit_ladder, leave_one_out_sums
 from ..tensor import design_matrix
@@ -105,8 +104,7 @@ def search_degree(options: TermOptions, rows: Rows, sample: RowSample) -> Degree
     d, planar = len(options.columns), replace(options, index_set="additive")
     n_rows = round(len(sample.y) * sample.n_rows / sample.copies.sum())
     most_terms = min(n_rows - max(2, n_rows // 5), AUTO_MAX_TERMS)
-    limit = AUTO_MAX_DEGREE + 1
-    distinct = count_distinct(rows.distinct_values(limit), limit).tolist()
+    distinct = np.isfinite(rows.distinct_values(AUTO_MAX_DEGREE + 1)).sum(axis=0).tolist()
 
     def size(degree: int, options: TermOptions = options) -> int:
         return options.count([Jacobi(degree)] * d, distinct)

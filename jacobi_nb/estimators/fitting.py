@@ -110,7 +110,7 @@ class LeastSquaresModel(SeriesModel):
             space, triangle = self._continue_stream(options, wanted, rows, sample, resume)
         else:
             limit = max(basis.size for basis in wanted)
-            distinct = count_distinct(rows.distinct_values(limit), limit)
+            distinct = np.isfinite(rows.distinct_values(limit)).sum(axis=0)
             space = options.space(wanted, distinct.tolist())
             triangle = rows.summarise(_working(*space), space[1])
             self.sample_, self._stream = sample, None
@@ -151,7 +151,7 @@ class LeastSquaresModel(SeriesModel):
         self.sample_, self._stream = sample, Stream(settings, triangle, values)
         # A spline with fewer knots is not a part of the whole space, so splines keep theirs.
         is_spline = [isinstance(basis, BSpline) for basis in wanted]
-        distinct = np.where(is_spline, np.inf, count_distinct(values, limit))
+        distinct = np.where(is_spline, np.inf, np.isfinite(values).sum(axis=0))
         if (distinct >= [basis.size for basis in bases]).all():
             return (bases, indices), triangle
         bases, kept = options.space(wanted, distinct.tolist())

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from scipy.spatial import KDTree
 from ..bases import Basis, Categorical, Jacobi
 from ..core.arrays import Array
 from ..exceptions import StabilityWarning, warn
+from ..index_sets import distinct_rows
 from ..least_squares import Triangle, qr_triangle
 from ..polynomials import sup_norms
 from ..stability import chernoff_samples, chernoff_tails
@@ -50,7 +51,8 @@ def _convert(factor: Array, bases: Sequence[Basis], fit: Expansion) -> tuple[Arr
 def probe_points(points: Array, bases: Sequence[Basis]) -> Array:
     """Up to 1,024 points among the (n, d) data, each halfway from a row to a near neighbour."""
     size = min(1024, 64 + 2**14 // points.shape[1])  # Neighbours cost more in many columns.
-    rows = np.unique(points[:: math.ceil(len(points) / size)], axis=0)
+    some: NDArray[Any] = points[:: math.ceil(len(points) / size)]
+    rows, _ = distinct_rows(some)
     _, neighbour = KDTree(rows).query(rows, k=[min(4, len(rows))])
     is_label = [isinstance(basis, Categorical) for basis in bases]
     return np.where(is_label, rows, (rows + rows[neighbour[:, 0]]) / 2)
@@ -195,9 +197,12 @@ class Certificate:
     def _swings(self) -> tuple[float, float, bool]:
         if self.findings:
             return self.findings.swings
-        values, width = self.fit(probe_points(self.points, self.bases)), np.ptp(self.y, axis=0)
-        variances = np.var(self.y / np.where(width > 0, width, 1), axis=0)
-        return measure_swings(_overshoot(values.reshape(len(values), -1), self.y), variances)
+        values = self.fit(probe_points(self.points, self.bases))
+        overshoots = _overshoot(values.reshape(len(values), -1), self.y)
+        if overshoots.max() <= 1:
+            return 0.0, 0.0, False
+        width = np.ptp(self.y, axis=0)
+        return measure_swings(overshoots, np.var(self.y / np.where(width > 0, width, 1), axis=0))
 
     @property
     def wild_share(self) -> float:
