@@ -168,6 +168,19 @@ def test_too_many_columns():
         ChaosRegressor().fit(np.eye(101), np.arange(101))
 
 
+def test_the_most_columns_are_fitted():
+    X, new = np.split(np.random.default_rng(0).random((260, 100)), [60])
+    model = ChaosRegressor(stats.uniform()).fit(X, X[:, 7] - 2 * X[:, 50])
+    assert_allclose(model.predict(new), new[:, 7] - 2 * new[:, 50], atol=1e-9)
+
+
+def test_equal_inputs_give_the_mean_curve():
+    Y = np.outer([1.0, 2, 3, 6], np.arange(12))
+    assert_allclose(
+        ChaosRegressor().fit(np.ones((4, 1)), Y).predict([[1]])[0], Y.mean(0), atol=1e-9
+    )
+
+
 def test_a_negative_output_is_as_easy_as_a_positive_one():
     X, new = borehole.sample(60, 0), borehole.sample(100, 1)
     up, down = (ChaosRegressor(borehole.distributions).fit(X, s * borehole(X)) for s in (1, -1))

@@ -143,6 +143,21 @@ def test_a_correlation_by_name_reaches_every_answer():
     with pytest.warns(SensitivityWarning, match="shapley_effects"):
         table = model.sobol_indices()
     assert_allclose(table[["first", "total"]], [[0.75, 0.25], [0, 0], [0.75, 0.25]], atol=0.01)
+    with pytest.raises(ValueError, match="needs independent inputs"):
+        model.sobol_indices(pairs=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"correlation": [[1, 0.5], [0.5, 1]]}, "Labels have no order"),
+        ({"distributions": stats.uniform()}, "only numbers have a continuous law"),
+    ],
+)
+def test_labels_are_not_treated_as_numbers(options, message):
+    X = pd.DataFrame({"x": np.linspace(0, 1, 10), "soil": ["clay", "sand"] * 5})
+    with pytest.raises(ValueError, match=message):
+        ChaosRegressor(**options).fit(X, X["x"])
 
 
 @pytest.mark.parametrize(("above", "below"), [(15, None), (None, -25), (-5, 10), (-15, None)])
@@ -212,6 +227,9 @@ def test_suggestions_among_few_values_are_new_or_refused():
         ({"correlation": np.full((3, 3), np.nan)}, "finite"),
         ({"correlation": "high"}, "square matrix of numbers"),
         ({"correlation": pd.DataFrame(np.eye(1), ["z"], ["z"])}, "no column 'z'"),
+        ({"correlation": pd.DataFrame(np.eye(1), ["a"], ["b"])}, "same names"),
+        ({"distributions": {0: {"low": 1, "high": 1}}}, "its law has other values"),
+        ({"distributions": {0: {1: -0.5}}}, "not negative"),
         ({"noise": 0.1}, "True or False"),
         ({"bounds": (1, 0)}, "low < high"),
         ({"bounds": 1}, "a pair"),
@@ -232,6 +250,10 @@ def test_bad_options_are_named(options, message):
         (lambda m: m.probability([1, 2], [3, 4, 5]), "same length"),
         (lambda m: m.sobol_indices(groups=[[0], [0, 1]], pairs=True), "share no column"),
         (lambda m: m.probability(2, 1), "one tail at a time"),
+        (lambda m: m.quantile("high"), "q must be a number"),
+        (lambda m: m.sobol_indices(groups=[[]]), "at least one column"),
+        (lambda m: plot_sobol_curves(curves(), kind="second"), "kind must be"),
+        (lambda m: plot_sobol_curves(curves(), [1, 2]), "each of the 50 outputs"),
         (lambda m: m.quantile(99), "between 0 and 1"),
         (lambda m: m.suggest(0), "at least 1"),
         (lambda m: m.suggest(10**6), "above the limit"),

@@ -50,6 +50,14 @@ def test_the_only_failure_is_kept():
     assert len(held) >= 5 and np.mean(held) > 0.8
 
 
+def test_a_run_on_the_foot_of_a_cliff_opens_the_limits():
+    X = np.vstack([0.85 * cube(59, 2), [0.91, 0.91]])
+    y = np.exp(X[:, 0]) + np.sin(2 * X[:, 1]) + 60 * np.maximum(X.sum(axis=1) - 1.8, 0)
+    model = ChaosRegressor(stats.uniform()).fit(X, y)
+    assert model.suspect_runs_.tolist() == [59] and y.max() < 9
+    assert model.probability(above=9)["high"].iloc[0] > 1 / 60
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_both_tails_of_a_fatigue_life(seed):
     laws, life = [stats.lognorm(0.5), stats.lognorm(0.25)], stats.lognorm(np.hypot(0.5, 2), 0, 1e6)
@@ -214,6 +222,19 @@ def test_a_repeated_run_settles_whether_there_is_noise():
 def test_a_bad_option_costs_no_run(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         ChaosRegressor(TWO, **options).fit_simulator(pytest.fail, 20)
+
+
+@pytest.mark.parametrize(
+    ("simulator", "start", "message"),
+    [
+        (lambda X: None, None, "as many numbers each time"),
+        (lambda X: np.nan, None, "no finite number in any run"),
+        (np.sum, (np.eye(3), np.ones(3)), "a column of X for each law"),
+    ],
+)
+def test_a_bad_simulator_or_start_is_named(simulator, start, message):
+    with pytest.raises(ValueError, match=message):
+        ChaosRegressor(TWO).fit_simulator(simulator, 20, start=start)
 
 
 @pytest.mark.parametrize("model", [ChaosRegressor(), JacobiRegressor(1)])

@@ -20,12 +20,7 @@ from ..exceptions import SensitivityWarning, warn
 from ..inference.sensitivity import Law, SobolTable, sobol_table
 from ..inputs.column_options import is_sequence
 from ..inputs.columns import Columns
-from jacobi_nb.reporting.diagnostics import (
-    dependence_words,
-    dependent_columns,
-    laws_outside,
-    poor_fit,
-)
+from ..reporting import diagnostics
 from ..reporting.sobol_tables import laws_by_column, observed_law, unit_law
 
 # %% auto #0
@@ -104,11 +99,11 @@ def marginal(model: Model, j: int) -> Law:
 
 def _row_cautions(model: Model) -> list[str]:
     sample = model.rows()
-    names = [model.columns.names[j] for j in dependent_columns(model.columns, sample)]
+    names = [model.columns.names[j] for j in diagnostics.dependent_columns(model.columns, sample)]
     values = model.series(sample.points)
     is_series = np.array_equal(model.response(values), values)
     before = "the figures describe the series before its bound or link is applied"
-    return [dependence_words(names), "" if is_series else before]
+    return [diagnostics.dependence_words(names), "" if is_series else before]
 
 
 def cautions_of(model: Model, output: int) -> list[str]:
@@ -116,7 +111,7 @@ def cautions_of(model: Model, output: int) -> list[str]:
 
     def compute() -> list[str]:
         known = next(iter(model.sobol_cautions.values()), None)
-        poor = poor_fit(model.rows(), output, model.error(output).loo_residuals)
+        poor = diagnostics.poor_fit(model.rows(), output, model.error(output).loo_residuals)
         return [*(known[:-1] if known else _row_cautions(model)), poor or ""]
 
     return remember(model.sobol_cautions, output, compute)
@@ -147,7 +142,7 @@ def _sobol_tables(
         for j, (law, basis) in enumerate(zip(given, model.series.bases, strict=True))
     ]
     asked, tables = [j for j, law in enumerate(given) if law is not None], []
-    doubts = [laws_outside([columns[j] for j in asked], [laws[j] for j in asked])]
+    doubts = [diagnostics.laws_outside([columns[j] for j in asked], [laws[j] for j in asked])]
     for k in outputs:
         series, root = model.output_series(k), model.error(k).root
         tables.append(sobol_table(series, laws, root, groups=groups, level=level, mixing=mixing))

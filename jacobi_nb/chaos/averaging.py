@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from ..bases import Basis
+from ..bases import Basis, extend
 from . import kernels, polynomials
 from .choices import CHOICES, FEW_RUNS, MANY_RUNS
 from .kernels import Kernel
@@ -56,6 +56,14 @@ class ModelAverage:
         """Its (m, d) partial derivatives."""
         each = [m.at(points)[1][:, None] * m.process.gradient(points) for m in self.members]
         return np.tensordot(self.weights, each, 1)
+
+    def extended(self, policy: str) -> ModelAverage:
+        """The same average, continued beyond the unit cube by an extrapolation `policy`."""
+        members = []
+        for member in self.members:
+            bases = [extend(basis, policy) for basis in member.process.bases]
+            members.append(member._replace(process=replace(member.process, bases=bases)))
+        return replace(self, members=tuple(members))
 
     def _errors(self, points: Array) -> Iterator[tuple[Polynomial | Kernel, Array, Array]]:
         """Each process, what its errors are multiplied by, and its distance from the mean."""

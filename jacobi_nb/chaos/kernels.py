@@ -16,12 +16,8 @@ from scipy.special import expit
 from ..bases import Basis
 from ..bayes.kriging import Kriging
 from ..bayes.marginal_likelihood import Optimum
-from jacobi_nb.chaos.active_subspaces import (
-    active_directions,
-    correlations,
-    kernel_parts,
-    sum_of_pulls,
-)
+from . import active_subspaces
+from .active_subspaces import correlations, kernel_parts, sum_of_pulls
 from .choices import CHOICES, POWER_UNIT, STEP, WARP_UNIT
 from .polynomials import warp_prior
 from .tuning import LeaveOneOut, Objective, Runs, plain_held_out
@@ -78,6 +74,10 @@ class Kernel:
     noise: float
     weights: Array
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle leaves out the large whitener, which can be made again."""
+        return {name: value for name, value in vars(self).items() if name != "_whitener"}
+
     def _prior(self, a: Array, b: Array) -> Array:
         out = np.empty((len(a), len(b)))
         for rows in row_blocks(len(a), max(8192 // len(b), 16)):  # so as to stay in the cache
@@ -87,9 +87,8 @@ class Kernel:
 
     @cached_property
     def _whitener(self) -> Array:
-        fit = KernelKriging(
-            self.centres, self.size, self.rough, self.noise, self.weights, self.alpha
-        )
+        prior = self.size, self.rough, self.noise
+        fit = KernelKriging(self.centres, *prior, self.weights, self.alpha)
         return np.asarray(fit.whitener * fit.roots)
 
     def __call__(self, points: Array) -> Array:
@@ -133,9 +132,8 @@ class Kernel:
         at, some = _elements(self.bases, points) @ self.metric, spread_rows(len(points), _ANCHORS)
         known, variance = self._explained(at)
         cross = self._prior(at, at[some]) - known @ known[some].T
-        factor, order, rank, _ = linalg.lapack.dpstrf(
-            cross[some], _JITTER * (_CONSTANT + self.size), lower=True
-        )
+        rounding = _JITTER * (_CONSTANT + self.size)
+        factor, order, rank, _ = linalg.lapack.dpstrf(cross[some], rounding, lower=True)
         whitener = np.zeros((rank, len(some)))
         whitener[:, order[:rank] - 1] = np.linalg.inv(np.tril(factor[:rank, :rank]))
         root = cross @ whitener.T
@@ -235,7 +233,7 @@ class KernelObjective(Objective[KernelKriging]):
         fit, metric = found.state, self._read(found.theta[:-2])[1][self._fixed[2]]
         pulls = fit.parts[1] * fit.alpha * fit.roots
         gradients = sum_of_pulls(fit.centres, fit.centres, pulls) @ metric.T
-        directions = active_directions(gradients, rank)
+        directions = active_subspaces.active_directions(gradients, rank)
         return np.asarray(np.linalg.norm(directions[0] @ metric) * directions)
 
     def kernel(self, theta: Array, fit: KernelKriging) -> Kernel:

@@ -14,13 +14,9 @@ from scipy.linalg import blas
 from scipy.special import gammaln
 
 from ..bases import Basis
+from ..bayes import marginal_likelihood
 from ..bayes.kriging import SeriesKriging
-from jacobi_nb.bayes.marginal_likelihood import (
-    Hyperprior,
-    Optimum,
-    centre,
-    maximise_marginal_likelihood,
-)
+from ..bayes.marginal_likelihood import Hyperprior, Optimum, maximise_marginal_likelihood
 from ..bayes.term_priors import Feature, TermPrior
 from ..bayes.term_search import best_blocks
 from .choices import CHOICES, FEW_RUNS, POWER_UNIT, STEP, WARP_UNIT
@@ -278,7 +274,8 @@ def refit_on_many(tuned: TunedSeries, runs: Runs, t: Array) -> tuple[Polynomial,
         some, start = runs.take(rows), whole[terms.used]
         sums = normal_equations(bases, terms.indices, some.points, t[rows], some.weights)
         model = terms.model._replace(offset=terms.model.offset + offset, centre=start)
-        refit = maximise_marginal_likelihood(centre(sums, len(rows)), model, start, 0.3, 6)
+        centred = marginal_likelihood.centre(sums, len(rows))
+        refit = maximise_marginal_likelihood(centred, model, start, 0.3, 6)
         whole, fit = terms.spread_out(refit.theta), refit.state
     root = np.sqrt(fit.noise) * fit.root
     result = Polynomial(bases, terms.indices, fit.coef, _thinned(root))

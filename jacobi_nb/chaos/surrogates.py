@@ -11,13 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bases import Basis, extend
-from jacobi_nb.chaos.averaging import (
-    ModelAverage,
-    ScaledProcess,
-    allow_for_unseen_terms,
-    fit_output,
-)
+from ..bases import Basis
+from .averaging import ModelAverage, allow_for_unseen_terms, fit_output
 from .choices import CHOICES, MANY_RUNS
 from .kernels import tune_kernel
 from .tuning import OutputScale, Runs, output_scale, varies
@@ -42,16 +37,6 @@ class Surrogate:
     scale: OutputScale = OutputScale()
     shift: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
-
-    def extended(self, policy: str) -> Surrogate:
-        """The same surrogate, continued beyond the unit cube by an extrapolation `policy`."""
-
-        def member(m: ScaledProcess) -> ScaledProcess:
-            bases = [extend(basis, policy) for basis in m.process.bases]
-            return m._replace(process=replace(m.process, bases=bases))
-
-        parts = (replace(c, members=tuple(map(member, c.members))) for c in self.components)
-        return replace(self, components=tuple(parts))
 
     def _each(self, method: Callable[[ModelAverage, Array], Array], points: Points) -> Array:
         """`method` of every component, along the last axis."""

@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from .variances import BLOCKS, sampling_errors, student_factors
 from scipy.linalg import block_diag
 from scipy.special import ndtr, ndtri, stdtrit
 from scipy.stats import norm
@@ -20,6 +19,7 @@ from .choices import CHOICES
 from .decisions import failure_centres, wide_sample
 from .dependence import JointLaw, even_normals
 from .surrogates import Surrogate
+from .variances import BLOCKS, sampling_errors, student_factors
 from ..core.arrays import Array
 from ..inference.laws import discretise
 from ..inference.sensitivity import DRAWS, bracket
@@ -156,10 +156,8 @@ def scenarios(
     directions, reach, slopes = _kinks(study)
     likely, doubtful = None, (reach + 1)[:, None] * directions
     if targets:
-        likely, possible = (
-            np.vstack([_centres(study, outputs[0], target, doubt) for target in targets])
-            for doubt in (0, 3)
-        )
+        likely = np.vstack([_centres(study, outputs[0], target, 0) for target in targets])
+        possible = np.vstack([_centres(study, outputs[0], target, 3) for target in targets])
         doubtful = np.vstack([doubtful, np.vstack([likely, likely, possible]).repeat(6, axis=0)])
     m, few = (2**15, 2**12) if len(outputs) == 1 else (2**13, 2**10)
     _, many, many_weights = wide_sample(law, m, likely, seed=3)

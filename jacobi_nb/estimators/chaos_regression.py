@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import MultiOutputMixin
 
-from ..answers.sobol import read_with_care
 from ..bases import Basis, check_extrapolation, extend
 from ..chaos.averaging import repeats_differ
 from ..chaos.choices import CHOICES
@@ -33,15 +32,8 @@ from ..core.sampling import RowSample, sample_rows, spread_rows
 from . import design_checks, input_laws, surrogate_answers
 from .series import SeriesRegressor, method
 from .surrogate_answers import SurrogateModel, read_numbers
-from jacobi_nb.exceptions import (
-    ExtrapolationWarning,
-    JacobiWarning,
-    RankWarning,
-    SuspectRunWarning,
-    warn,
-)
+from ..exceptions import JacobiWarning, SuspectRunWarning, warn
 from ..inputs.columns import learn_columns
-from ..inputs.labels import quote_some
 from ..inputs.validation import atomic, read_rows, read_training, store_target_names
 from ..reporting.sobol_tables import laws_by_column, observed_law
 from ..reporting.summary import Facts
@@ -166,11 +158,10 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         if not isinstance(self.noise, bool | np.bool_ | str) or self.noise not in ("auto", 0, 1):
             raise ValueError(f'noise must be "auto", True or False; got {self.noise!r}.')
 
-    @atomic
-    def _fit(self, X: Any, y: Any, sample_weight: Any, noise: bool | str) -> Self:
-        self._check_options()
+    def _read(self, X: Any, y: Any, weights: Any) -> tuple[Array, Array, Any, list[Any], Array]:
+        """The points, y and weights of the runs, each column's given law, and the correlation."""
         store_target_names(self, y)
-        table, y, weights = read_rows(X, y, sample_weight, "numbers", missing_outputs=True)
+        table, y, weights = read_rows(X, y, weights, "numbers", missing_outputs=True)
         (low, high), least, most = _read_bounds(self.bounds), np.nanmin(y), np.nanmax(y)
         if max(low - least, most - high) > 1e-6 * (most - least):  # Rounding may overshoot.
             raise ValueError(f"y runs from {least:g} to {most:g}, outside its bounds {low, high}.")
@@ -179,32 +170,42 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         input_laws.check_size(seen)
         given = laws_by_column(self.distributions, seen)
         correlation = input_laws.read_correlation(self.correlation, seen)
-        domain, declared = input_laws.law_domains(given, seen), [law is not None for law in given]
-        points = read_training(self, table, target=None, domain=domain).points[:]
+        training = read_training(self, table, target=None, domain=input_laws.domains(given, seen))
+        return training.points[:], y, weights, given, correlation
+
+    @atomic
+    def _fit(self, X: Any, y: Any, sample_weight: Any, noise: bool | str) -> Self:
+        self._check_options()
+        points, y, weights, given, correlation = self._read(X, y, sample_weight)
         sample = sample_rows(points, y, weights, rows=np.arange(len(y))).read_as(self.weighting)
         self.sample_ = sample.take(kept := spread_rows(len(sample.y)))
+
+        declared = [law is not None for law in given]
         observed = [observed_law(self.sample_, j) for j in range(len(given))]
         law = JointLaw(observed, [False] * len(given), correlation)
         law = input_laws.with_laws(law, given, self.columns_)
         bases = input_laws.column_bases(self.columns_, points, law, declared)
+        is_known = all(declared[j] for j, b in enumerate(bases) if b.size > 1 and b.has_edges)
         coarse = design_checks.coarse_columns(sample.points, law)
+
         with one_blas_thread():
             fit = _fit_sample(sample, bases, list(coarse), None if noise == "auto" else bool(noise))
-            surrogate = replace(fit.surrogate, bounds=(low, high))
-            is_known = all(declared[j] for j, b in enumerate(bases) if b.size > 1 and b.has_edges)
+            surrogate = replace(fit.surrogate, bounds=_read_bounds(self.bounds))
             variance, error, noisy, dof = _error_sizes(fit, sample, law if is_known else None)
             projection = project(surrogate, bases, (error - noisy).clip(0) + 1e-22 * variance)
         if (is_missing := np.isnan(self.sample_.y)).any():
             self.sample_.y[is_missing] = surrogate(self.sample_.points)[is_missing]
+
         series, one = projection.series, 0 if len(error) == 1 else slice(None)
         self.error_ = (error / variance)[one]
         self.series_error_ = (projection.misfit / variance)[one]
         self.indices_, self.coef_ = series.indices, series.coef[:, one]
         extended = [extend(basis, self.extrapolation) for basis in series.bases]
         self.expansion_ = replace(series, bases=extended, coef=self.coef_)
+        components = tuple(each.extended(self.extrapolation) for each in surrogate.components)
         self._keep_model(
             SurrogateModel,
-            surrogate=surrogate.extended(self.extrapolation),
+            surrogate=replace(surrogate, components=components),
             projection=projection,
             dof=dof,
             law=law,
@@ -213,7 +214,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
             noise_share=fit.share[kept],
             has_suspects=bool(fit.is_suspect.any()),
         )
-        self._warn_of_design(coarse)
+        input_laws.warn_of_design(self.columns_, self.sample_.points, law, coarse, any(declared))
         self._name_suspects(fit, sample, np.column_stack([points, y]), sample_weight)
         return self
 
@@ -222,21 +223,6 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
         """Whether each output was taken to be noisy."""
         noisy = np.isin(self._model.outputs(), self._model.noisy)
         return noisy if len(noisy) > 1 else bool(noisy[0])
-
-    def _warn_of_design(self, coarse: dict[int, int]) -> None:
-        columns, points, law = self.columns_, self.sample_.points, self._model.law
-        if coarse:
-            warn(
-                f"The runs have only {max(coarse.values())} values or fewer of "
-                f"{quote_some([columns.names[j] for j in coarse], 8)}, so this design cannot show "
-                "terms of higher degree, and error_ and the limits can only guess at them. A Latin "
-                "hypercube gives each run a value of its own.",
-                RankWarning,
-            )
-        if message := design_checks.unexplored_columns(columns, points, law, coarse):
-            warn(message, ExtrapolationWarning)
-        if any(self._model.declared):
-            read_with_care(design_checks.correlated_columns(columns, points, law))
 
     def _name_suspects(
         self, fit: SurrogateFit, sample: RowSample, given: Array, weights: Any

@@ -15,13 +15,15 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy import stats
 
+from ..answers.sobol import read_with_care
 from ..bases import Basis, Jacobi
 from ..chaos.choices import CHOICES
 from ..chaos.decisions import widening
 from ..chaos.dependence import JointLaw
 from ..core.arrays import Array
 from ..core.limits import MAX_CHAOS_COLUMNS, MAX_LEVELS, check_table_size
-from ..exceptions import JacobiWarning
+from .design_checks import correlated_columns, unexplored_columns
+from ..exceptions import ExtrapolationWarning, JacobiWarning, RankWarning, warn
 from ..inference.laws import LawContrasts, discretise, law_polynomials
 from ..inference.sensitivity import Law
 from ..inputs.column_options import is_sequence
@@ -31,8 +33,8 @@ from ..inputs.scaling import on_grid
 from ..reporting.sobol_tables import is_discrete, law_nodes, read_law, unit_law
 
 # %% auto #0
-__all__ = ['check_size', 'law_domains', 'read_correlation', 'with_laws', 'every_law', 'first_design', 'guess_law', 'column_bases',
-           'fill_gaps']
+__all__ = ['check_size', 'domains', 'read_correlation', 'with_laws', 'warn_of_design', 'every_law', 'first_design', 'guess_law',
+           'column_bases', 'fill_gaps']
 
 # %% ../../nbs/estimators/input_laws.ipynb #f1a7b800
 def _reduce_law(law: Any) -> tuple[Any, ...]:
@@ -51,7 +53,7 @@ def check_size(columns: Columns) -> None:
     check_table_size(len(columns), labels, MAX_CHAOS_COLUMNS, MAX_LEVELS, "ChaosRegressor", advice)
 
 
-def law_domains(given: Sequence[Any], columns: Columns) -> dict[int, tuple[float, float]]:
+def domains(given: Sequence[Any], columns: Columns) -> dict[int, tuple[float, float]]:
     """The domain of each numeric column that has a law: the support, and the runs."""
     domains = {}
     for j, (law, column) in enumerate(zip(given, columns, strict=True)):
@@ -134,6 +136,24 @@ def with_laws(joint: JointLaw, given: Sequence[Any], columns: Columns) -> JointL
             weights = np.bincount(position, weights[weights > 0]) / weights.sum()
         laws[j] = nodes, weights
     return JointLaw(laws, continuous, joint.correlation)
+
+# %% ../../nbs/estimators/input_laws.ipynb #9a11fc97
+def warn_of_design(
+    columns: Columns, points: Array, law: JointLaw, coarse: dict[int, int], is_declared: bool
+) -> None:
+    """Warn of `coarse` columns, of laws left partly empty, and of an undeclared correlation."""
+    if coarse:
+        warn(
+            f"The runs have only {max(coarse.values())} values or fewer of "
+            f"{quote_some([columns.names[j] for j in coarse], 8)}, so this design cannot show "
+            "terms of higher degree, and error_ and the limits can only guess at them. A Latin "
+            "hypercube gives each run a value of its own.",
+            RankWarning,
+        )
+    if message := unexplored_columns(columns, points, law, coarse):
+        warn(message, ExtrapolationWarning)
+    if is_declared:
+        read_with_care(correlated_columns(columns, points, law))
 
 # %% ../../nbs/estimators/input_laws.ipynb #07a351b5
 def every_law(distributions: Any) -> dict[Any, Any]:

@@ -66,7 +66,7 @@ def box_cox(z: Array, bend: float) -> Array:
     return np.expm1(bend * z) / bend if bend else z
 
 # %% ../../nbs/inference/law_bases.ipynb #60dc4082
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from ..bases import Basis, Categorical
@@ -85,12 +85,6 @@ class Coordinate:
 
     law: Law
     zero: float
-    heavy: bool = field(init=False)
-    log: bool = field(init=False)
-    median: float = field(init=False)
-    unit: float = field(init=False)
-    mean: float = field(init=False)
-    sd: float = field(init=False)
 
     def __post_init__(self) -> None:
         (nodes, weights), zero = self.law, self.zero
