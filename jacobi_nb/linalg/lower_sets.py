@@ -93,7 +93,7 @@ class LowerSet:
         self._below = np.zeros_like(self._elements)
         self._below[column, term] = find_terms(indices, lower_by_one(indices, term, column))
 
-    def apply(self, matrices: Mapping[int, Array], coef: Array, upper: bool = True) -> Array:
+    def apply(self, matrices: Mapping[int, Array], coef: Array) -> Array:
         """Multiply `coef`, (terms,) or (terms, r), by `matrices[j]` along each column `j`.
 
         The matrices are upper triangular, with 1 in the top left corner.
