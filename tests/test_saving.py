@@ -56,6 +56,11 @@ def exported(model, folder):
     return runpy.run_path(str(folder / "model.py"))
 
 
+def with_deviates(estimates):
+    """A p-value as its normal deviate, which has the relative error of the estimate."""
+    return estimates.assign(p_value=stats.norm.isf(estimates["p_value"] / 2))
+
+
 def assert_exported_alike(model, module, rows, spread):
     for columns in [rows.to_dict("list"), {name: values for name, values in rows.items()}]:
         method = "predict_proba" if is_classifier(model) else "predict"
@@ -72,7 +77,7 @@ def test_a_stored_model_gives_the_same_answers(name, tmp_path):
     for again in [loaded, pickle.loads(pickle.dumps(model)), reloaded(loaded, tmp_path)]:
         for key, value in answers(again, rows).items():
             if key == "contrast":  # Under a link, it is interpolated.
-                assert_allclose(value, expected[key], rtol=1e-3, atol=1e-6)
+                assert_allclose(*map(with_deviates, [value, expected[key]]), 1e-3, 1e-6)
             else:
                 assert_array_equal(value, expected[key], key)
         assert repr(again.get_params().keys()) == repr(model.get_params().keys())
