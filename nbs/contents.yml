@@ -36,7 +36,7 @@ sidebars:
       - estimators/classification
       - estimators/shepard_regression
       - estimators/features
-    After a fit: [estimators/series, answers/predictions, answers/quantiles, answers/draws, answers/survival, answers/probabilities, answers/effects, answers/random_effects, answers/terms, answers/sobol, answers/summaries, schema/loading, reference/saved_format, reporting/summary, reference/plots, reference/warnings, reference/exceptions]
+    After a fit: [estimators/series, answers/predictions, answers/quantiles, answers/draws, answers/survival, answers/probabilities, answers/effects, answers/coefficients, answers/random_effects, answers/terms, answers/sobol, answers/summaries, schema/loading, reference/saved_format, reporting/summary, reference/plots, reference/warnings, reference/exceptions]
     Data: [reference/datasets, reference/simulators]
     Mathematics: [reference/*]
     Internals: [core/*, linalg/*, bayes/*, inference/*, smooth/*, smooth/likelihoods/*, chaos/*, inputs/*, reporting/*, answers/*, saving/*, estimators/*, schema/*, plotting/*]

@@ -187,6 +187,13 @@ def test_bad_requests_name_the_cause_and_leave_no_figure(model):
         (lambda: plots.plot_surface(model, ["day", "fixed"]), ValueError, "two different"),
         (lambda: plots.plot_surface(model, [0, 1], at={"day": 0}), ValueError, "on an axis"),
         (lambda: plots.plot_surface(model, kind="wire"), ValueError, "kind must be"),
+        (lambda: plots.plot_effects(model, []), ValueError, "no column to plot"),
+        (lambda: plots.plot_effects(model, SITE, by=SITE), ValueError, "another column"),
+        (lambda: plots.plot_residuals(model, X=X), ValueError, "both X and y"),
+        (lambda: plots.plot_residuals(model, X=X, y=np.c_[Y, Y]), ValueError, "y has 2 outputs"),
+        (lambda: plots.plot_autocorrelation(model), ValueError, "no time column"),
+        (lambda: plots.plot_autocorrelation(model, SITE), ValueError, "holds labels"),
+        (lambda: plots.plot_spectrum(model, ax=[]), TypeError, "one Matplotlib Axes"),
         (lambda: plots.plot_decision_boundary(model), TypeError, "needs a classifier"),
     ]:
         with pytest.raises(kind, match=cause):

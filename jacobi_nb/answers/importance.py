@@ -77,8 +77,9 @@ def _measure(model: Model, output: int, pieces: list[Piece], size: Size) -> Arra
             coef, error, *_ = estimate(piece[0])
             # Terms that merge into one function share its one degree of freedom.
             gamma = np.maximum.reduceat(error.term_dof[merge.indices], merge.indptr[:-1])
+            gamma = gamma * (2 - gamma) if terms.equations else gamma
             dof = error.dof(merge.toarray()).min() if error.parts else error.residual_dof
-            row[2] = wald_test(merge @ coef, merge @ error.root, gamma * (2 - gamma), dof)
+            row[2] = wald_test(merge @ coef, merge @ error.root, gamma, dof)
     return found
 
 

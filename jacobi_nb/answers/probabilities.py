@@ -44,10 +44,8 @@ def _probability_limits(model: Model, points: Points, level: float) -> Array:
         f, covariance = values[:, 0], model.error(0).thresholds
         assert covariance is not None
         of_terms, own = np.split(covariance, [len(fit.coef)])
-        cross, p = (
-            replace(fit, coef=of_terms)(points),
-            link.probabilities(f)[0].clip(1e-150, _ALMOST_ONE),
-        )
+        cross = replace(fit, coef=of_terms)(points) if own.size else np.empty((len(f), 0))
+        p = link.probabilities(f)[0].clip(1e-150, _ALMOST_ONE)
         variance = link.probability_variance(f, variance[:, 0], cross, own) / (p * (1 - p)) ** 2
         values = link.apply(p)
     elif fit.coef.ndim > 1:

@@ -87,12 +87,12 @@ def known_values(column: Column, given: list[Any], extrapolation: str) -> Array:
     if any(map(np.ndim, given)):
         raise ValueError(f"a and b must be single values; got {given!r}. For many, use effect.")
     values = pd.Index(given, tupleize_cols=False)
-    unknown = np.isnan(column.to_unit(values)) & ~(values.isna() & column.has_missing)
+    unknown = np.isnan(u := column.to_unit(values)) & ~(values.isna() & column.has_missing)
     if unknown.any():
         known = f"; its labels are {quote_some(column.levels, 10)}" if column.levels else ""
         never = quote_some(values[unknown].unique())
         raise ValueError(f"Column {column.name!r} never had {never} in training{known}.")
-    return read_values(column, values, extrapolation)
+    return u if column.kind == "category" else read_values(column, values, extrapolation)
 
 # %% ../../nbs/reporting/effect_tables.ipynb #b9fdf7b3
 def value_words(column: Column, u: Array, digits: int = 4) -> list[str]:

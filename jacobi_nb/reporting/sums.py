@@ -126,6 +126,6 @@ class ResponseTable:
         rows = weighted.reshape(len(nodes), -1)
         sizes = np.abs(rows).max(axis=1, keepdims=True) + 1e-300  # Rare events keep their digits.
         left, values, right = np.linalg.svd(rows / sizes, full_matrices=False)
-        kept = values > 1e-10 * values[0]
+        kept = values > 1e-8 * values[0]
         patterns = right[kept].reshape(-1, *weighted.shape[1:])
         return cls(nodes, continuous, average, (sizes * left * values)[:, kept], patterns)
