@@ -63,9 +63,8 @@ def mixed_share(points: Array, repeats: Array) -> float:
 def _can_tie(column: Array) -> Array:
     """1 for each value that is rounded, zero, or shared with another distinct row; else 0."""
     values, position, rows = np.unique(column, return_inverse=True, return_counts=True)
-    return np.asarray(
-        1.0 * ((_smallest_steps(values)[0] > 1) | (column == 0) | (rows[position] > 1))
-    )
+    is_rounded = _smallest_steps(values)[0] > 1
+    return np.asarray(is_rounded | (column == 0) | (rows[position] > 1), np.float64)
 
 
 def _real_repeats(points: Array, y: Array, repeats: Array) -> Array | None:
@@ -103,10 +102,8 @@ def observation_counts(
     `y` is (m, outputs). Each row occurred `copies` times, with `weights` in all. `whole_numbers`
     says whether every weight was whole before the copies were merged.
     """
-    if (
-        check_weighting(weighting) == "counts"
-        or weights.min() == weights.max() == copies.max() == 1
-    ):
+    is_plain = weights.min() == weights.max() == copies.max() == 1
+    if check_weighting(weighting) == "counts" or is_plain:
         return weights
     is_tally = whole_numbers and weighting == "auto" and copies.max() == 1
     counts = _real_repeats(points, y, weights if is_tally else copies)

@@ -441,9 +441,7 @@ def build_columns(
     refuse(*problems)
     headers, columns = keys or [survey.name for survey in surveys], []
     domains, periods = options.bounds(headers, [survey.kind for survey in surveys])
-    wraps = (
-        range(len(surveys)) if options.wrapped is True else np.flatnonzero(options.wrapped).tolist()
-    )
+    wraps = np.flatnonzero([True] * len(surveys) if options.wrapped is True else options.wrapped)
     for j, (survey, role) in enumerate(zip(surveys, roles, strict=True)):
         column = _column(survey, role, options.keep_unused_levels)
         if role == "predictor" and (bounds := periods.get(j, domains.get(j))) is not None:
