@@ -109,6 +109,28 @@ def test_growth_curves_of_groups_part_as_their_means_do():
     assert low < last["d2"] - last["d0"] < high and estimate == pytest.approx(90, rel=0.15)
 
 
+def test_a_treatment_of_few_whole_groups_is_not_determined_by_their_other_columns():
+    rng, g = np.random.default_rng(0), np.arange(128) // 8
+    for _ in range(5):
+        X = pd.DataFrame(rng.normal(size=(16, 2))[g], columns=["age", "bmi"])
+        X = X.assign(g=g, t=g % 2, day=np.arange(128) % 8)
+        y = 0.4 * X["age"] + 0.6 * rng.normal(size=16)[g] + rng.normal(size=128)
+        ours = SmoothRegressor(groups="g").fit(X, y).contrast("t", 1, 0)["std"].item()
+        peer = smf.ols("y ~ age + bmi + t", X.assign(y=y).groupby("g").mean()).fit()
+        assert ours == pytest.approx(peer.bse["t"], rel=0.3)
+
+
+def test_a_treatment_that_varies_within_groups_is_compared_within_them():
+    rng, g = np.random.default_rng(0), np.arange(150) // 15
+    for _ in range(5):
+        level, X = rng.normal(size=10)[g], pd.DataFrame(rng.random((150, 4)), columns=list("abcd"))
+        X = X.assign(g=g, t=1 * (0.7 * level + rng.normal(size=150) > 0))
+        y = level + rng.normal(size=150)
+        ours = SmoothRegressor(groups="g").fit(X, y).contrast("t", 1, 0).iloc[0]
+        peer = smf.ols("y ~ a + b + c + d + t + C(g)", X.assign(y=y)).fit()
+        assert abs(ours["estimate"] - peer.params["t"]) < 0.3 * peer.bse["t"]
+
+
 def test_a_column_that_another_determines_is_named():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"a": rng.normal(size=300), "c": rng.normal(size=300)})

@@ -72,7 +72,11 @@ def read_outcome(y: Any, rows: Any) -> Outcome:
 
 def _row_numbers(y: Any) -> pd.Series | Array:
     """Numbers that stand in for y while the rows are checked, and that keep a frame's index."""
-    if y is None or not (np.ndim(y) == 2 or getattr(getattr(y, "dtype", None), "names", None)):
+    if y is None:
+        raise ValueError(
+            f"SmoothSurvival requires y to be passed, but the target y is None: {_FORM}."
+        )
+    if not (np.ndim(y) == 2 or getattr(getattr(y, "dtype", None), "names", None)):
         raise ValueError(f"{_FORM}.")
     count, width = read_table(y).shape
     if width != 2:

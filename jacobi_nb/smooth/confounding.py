@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Array
 
 # %% auto #0
-__all__ = ['Widening', 'widen', 'regress_on_others']
+__all__ = ['Mask', 'Widening', 'widen', 'best_penalty', 'regress_on_others']
 
 # %% ../../nbs/smooth/32_confounding.ipynb #6747eeb6
 class Widening(NamedTuple):
@@ -30,24 +30,32 @@ def widen(inverse: Array, gram: Array, directions: Array) -> Widening:
     return Widening(moved, np.asarray(np.linalg.solve(information, moved.T).T, np.float64))
 
 # %% ../../nbs/smooth/32_confounding.ipynb #c6f4da4c
+Mask = NDArray[np.bool_]
 _PENALTIES = 10.0 ** np.arange(-2, 5)
 
 
-def regress_on_others(
-    values: Array, vectors: Array, own: NDArray[np.bool_], targets: NDArray[np.bool_], n: float
-) -> tuple[Array, Array]:
-    """Ridge regressions of the `own` terms on the rest: (terms, own) slopes, and squares left.
+def _corners(values: Array, vectors: Array, own: Mask, penalties: Array) -> tuple[Array, Array]:
+    """For each penalty, the inverse of K_JJ, and the squares that each regression leaves."""
+    inverses = np.linalg.inv(vectors[own] / (values + penalties[:, None])[:, None] @ vectors[own].T)
+    return inverses, np.maximum(np.einsum("pjj->pj", inverses) - penalties[:, None], 1e-300)
 
-    `values` and `vectors` are the eigensystem of the Gram matrix of `n` rows. The penalty is the
-    one of highest marginal likelihood for the `targets`, which are some of the own terms.
+
+def best_penalty(values: Array, vectors: Array, own: Mask, targets: Mask, n: float) -> float:
+    """The likeliest penalty for predicting the `targets`, some `own` terms, from the rest.
+
+    `values` and `vectors` are the eigensystem of the Gram matrix of `n` rows.
     """
-    shrinking = 1 / (values.clip(0) + _PENALTIES[:, None])
-    corners = vectors[own] * shrinking[:, None] @ vectors[own].T
-    complements = np.linalg.inv(corners)
-    squares = np.maximum(np.einsum("pjj->pj", complements) - _PENALTIES[:, None], 1e-300)
-    determinants = np.linalg.slogdet(_PENALTIES[:, None, None] * corners)[1]
-    complexity = determinants - np.log(_PENALTIES[:, None] * shrinking).sum(axis=1)
-    best = np.argmin(n * np.log(squares[:, targets[own]]).mean(axis=1) + complexity)
-    slopes = -vectors @ (shrinking[best, :, None] * vectors[own].T @ complements[best])
-    slopes[own] = 0.0
-    return slopes, squares[best]
+    inverses, squares = _corners(values, vectors, own, _PENALTIES)
+    complexity = np.log1p(values / _PENALTIES[:, None]).sum(axis=1)
+    complexity -= np.linalg.slogdet(inverses / _PENALTIES[:, None, None])[1]
+    costs = n * np.log(squares[:, targets[own]]).mean(axis=1) + complexity
+    return float(_PENALTIES[np.argmin(costs)])
+
+
+def regress_on_others(
+    values: Array, vectors: Array, own: Mask, penalty: float
+) -> tuple[Array, Array]:
+    """Ridge regressions of the `own` terms on the rest: (terms, own) slopes, and squares left."""
+    [inverse], [squares] = _corners(values, vectors, own, np.array([penalty]))
+    slopes = -(vectors / (values + penalty)) @ (vectors[own].T @ inverse)
+    return slopes * ~own[:, None], squares

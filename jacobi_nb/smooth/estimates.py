@@ -18,11 +18,11 @@ from ..inference.noise import matrix_power
 from ..linalg.lower_sets import carry_over, find_terms
 from .column_bases import LogExposure, merge_axes
 from .cones import on_cubics
+from .confounding import Mask
 from .dependent import Dependence, Sums, WeightedRows, timeline, working_responses
 from .equations import Step, Working
 from jacobi_nb.smooth.estimating_design import (
     Design,
-    Mask,
     added_blocks,
     choose_design,
     design_priors,
@@ -122,7 +122,6 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
     rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
     loads, in_fit = noise.loads, find_terms(fit.indices, design.indices[gaps])
-    n = fit.setup.likelihood.count_observations(rows.rows.y, rows.rows.weights * kept)
     for k, working in enumerate(workings):
         ((gram, rhs, _), elimination, change), sums = _sums(rows, design, working, 1.0)
         loaded = _sums(rows, design, working, loads)[0].equations.gram if len(loads) > 1 else gram
@@ -133,7 +132,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
         if share < 1 and np.isfinite(noise.dof) and squares.any():
             dispersion *= squares[kept].mean() / squares.mean()
         if isinstance(fit.setup.likelihood, Hazard) and fit.hyperprior.features.any():
-            dispersion /= max(1 - share * errors.dof / n, 0.4)
+            dispersion /= max(1 - share * errors.dof / design.n.max(), 0.4)
         if not (errors.sample.complete or fit.setup.dependence or len(workings) > 1):
             totals, before = (gram, rhs, excess), gram[0, 0]
             gram, rhs, excess = _with_other_rows(totals, errors, design, weights * residuals, share)
@@ -146,7 +145,6 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
         yield Equations(
             gram=gram,
             rhs=rhs,
-            n=n,
             noise=dispersion,
             residual_dof=max(share * noise.dof, 1.0),
             offset=level * (np.arange(n_terms) == 0),

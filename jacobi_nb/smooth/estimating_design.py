@@ -10,12 +10,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ..bayes.term_search import threshold
 from ..core.arrays import Array, IntArray
 from ..index_sets import distinct_rows
+from .confounding import Mask
 from .dependent import Dependence
 from .pirls import Fit, terms_prior
 from .prior_search import FLAT
@@ -23,11 +23,10 @@ from .spaces import FIRST_ORDER, MISSING, TermSpace
 from ..tensor import Expansion, design_blocks, design_matrix
 
 # %% auto #0
-__all__ = ['Mask', 'reference_variances', 'added_blocks', 'in_full_space', 'complete_rows', 'group_means', 'Design',
-           'choose_design', 'design_priors']
+__all__ = ['reference_variances', 'added_blocks', 'in_full_space', 'complete_rows', 'group_means', 'Design', 'choose_design',
+           'design_priors']
 
 # %% ../../nbs/smooth/estimating_design.ipynb #cd2e757a
-Mask = NDArray[np.bool_]
 _MOST_ADDED, _TOP_DEGREE, _TOP_PRODUCT = 300, 10, 3  # the last is for the two degrees of a pair
 
 
@@ -140,6 +139,7 @@ class Design(NamedTuple):
     - `gaps`: the terms that mark a missing value, of which the kept rows have none.
     - `table`: the (unknowns, m) values of the unknowns, as a function of m rows.
     - `means_of`: the terms, counted without the constant, whose means in groups follow the terms.
+    - `n`: for each column, the kept observations, or their groups if it is constant within those.
     """
 
     blocks: IntArray
@@ -150,6 +150,7 @@ class Design(NamedTuple):
     gaps: IntArray
     table: Callable[[IntArray], Array]
     means_of: IntArray
+    n: Array
 
 
 def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
@@ -165,21 +166,25 @@ def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
 
     is_low = is_main & (blocks.sum(axis=1) != MISSING) & (_degrees(space, blocks) <= _TOP_PRODUCT)
     low, tables, means_of = np.flatnonzero(is_low[owner]), [], np.empty(0, np.intp)
+    weights, columns = rows.rows.weights * kept, np.arange(space.sources.max() + 1)
+    n = np.full(len(columns), fit.setup.likelihood.count_observations(rows.rows.y, weights))
     # A model that is stated in full is the user's own, and is reported as it stands.
     is_stated = fit.setup.specification.is_unshrunk(space, blocks).all()
     for grouping in () if is_stated else rows.groupings:
         group = np.nan_to_num(rows.rows.points[:, grouping.column], nan=grouping.n_groups)
         terms, codes = Expansion(bases, indices[1 + low], np.zeros(len(low))), group.astype(np.intp)
-        means, varies = group_means(terms, points, codes, rows.rows.weights * kept)
+        means, varies = group_means(terms, points, codes, weights)
         tables.append((means[:, varies], codes))
         means_of = np.append(means_of, low[varies])
+        is_constant = ~np.isin(columns, space.sources[terms.indices[varies].any(axis=0)])
+        n[is_constant] = np.minimum(n[is_constant], len(np.unique(codes[kept])))
 
     def table(some: IntArray) -> Array:
         own = design_matrix(bases, indices, points[some])
         return np.vstack([own.T, *(means[codes[some]].T for means, codes in tables)])
 
     gaps = 1 + np.flatnonzero(is_gap[owner])
-    return Design(blocks, owner, indices, kept, exempt, gaps, table, means_of)
+    return Design(blocks, owner, indices, kept, exempt, gaps, table, means_of, n)
 
 # %% ../../nbs/smooth/estimating_design.ipynb #ecddad68
 _FLOOR = 3.0  # a line's least prior variance, over that of its estimate
@@ -189,23 +194,21 @@ def design_priors(
     fit: Fit, design: Design, weight: float, design_effects: Array | float
 ) -> dict[str, Any]:
     """The fields of `Equations` that describe the unknowns, given the information of the rows."""
-    space, blocks, owner, means_of = fit.setup.space, design.blocks, design.owner, design.means_of
-    prior, used = terms_prior(fit.setup, blocks, owner)
-    learnt = np.exp(
-        np.clip(prior.offset + prior.features @ prior.slopes(fit.setup.theta[used]), -60, 60)
-    )
+    space, blocks, n_means = fit.setup.space, design.blocks, len(design.means_of)
+    prior, used = terms_prior(fit.setup, blocks, design.owner)
+    logs = prior.offset + prior.features @ prior.slopes(fit.setup.theta[used])
+    learnt = np.pad(np.exp(logs.clip(-60, 60)), (0, n_means))
+    owner = np.append(design.owner, design.owner[design.means_of])
     reference, degrees = reference_variances(space, blocks)[owner], _degrees(space, blocks)[owner]
-    reference = np.append(reference, reference[means_of])
-    is_main = np.pad(
-        np.count_nonzero(blocks, axis=1)[owner] == 1, (0, len(means_of)), constant_values=True
-    )
+    is_main = np.count_nonzero(blocks, axis=1)[owner] == 1
     floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
-    involves = (blocks[owner] > 0) @ (space.sources[:, None] == np.arange(space.sources.max() + 1))
+    involves = (blocks[owner] > 0) @ (space.sources[:, None] == np.arange(len(design.n)))
     when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
+    reference[len(design.owner) :] = 0.0
     return {
-        "involves": np.pad(involves, [(1, len(means_of)), (0, 0)]),
-        "variances": np.append(np.exp(FLAT), np.maximum(np.pad(learnt, (0, len(means_of))), floor)),
-        "when_asked": np.pad(when_asked, (1, len(means_of)))
-        * design_effects ** np.append(1, 2 - is_main),
+        "n": design.n,
+        "involves": np.pad(involves, [(1, 0), (0, 0)]),
+        "variances": np.append(np.exp(FLAT), np.maximum(learnt, floor)),
+        "when_asked": np.append(0, when_asked) * design_effects ** np.append(1, 2 - is_main),
         "reference": np.append(1e6, reference),
     }

@@ -242,6 +242,23 @@ class FitErrors:
         of_noise = sandwich_root(self.average.series, rotated * np.sqrt(1 - of_prior), *rows)
         return np.hstack([of_noise, rotated * np.sqrt(of_prior)])
 
+    def _root(self, output: int) -> Array:
+        """A root of one output's covariance."""
+        average, fits = self.average, [member.fit for member in self.average.members]
+        roots = average.placed([fit.roots[output] for fit in fits])
+        roots = list(map(self._with_loads, roots, average.placed([fit.term_dof for fit in fits])))
+        root = self.noise.typical**0.5 * np.hstack(
+            [average.side_by_side(roots), self.tunings[output]]
+        )
+        return narrow_root(root) if root.shape[1] > len(root) and not self.is_joint else root
+
+    @cached_property
+    def _joint_roots(self) -> list[Array]:
+        """Those of joint classes, narrowed together. They add up to zero, as the series do."""
+        free = [self._root(k) for k in range(self.eta.shape[1] - 1)]
+        free = np.split(narrow_root(np.vstack(free)), len(free))
+        return [*free, -np.sum(free, axis=0)]
+
     @cached_property
     def _residuals(self) -> Array:
         """The (n, outputs) errors of prediction for rows that the fit has not seen."""
@@ -285,14 +302,11 @@ class FitErrors:
     def uncertainty(self, output: int) -> Uncertainty:
         """The error of one output's series."""
         average, leader, points = self.average, self.average.leader, self.sample.points
-        term_dofs, count = [fit.term_dof for fit, _ in average.members], leader.coef[0].size
-        roots = average.placed([fit.roots[output] for fit, _ in average.members])
-        roots = list(map(self._with_loads, roots, average.placed(term_dofs)))
-        root = self.noise.typical**0.5 * np.hstack(
-            [average.side_by_side(roots), self.tunings[output]]
+        count, term_dof = (
+            leader.coef[0].size,
+            average.add_up([m.fit.term_dof for m in average.members]),
         )
-        root = narrow_root(root) if root.shape[1] > len(root) and not self.is_joint else root
-
+        root = self._joint_roots[output] if self.is_joint else self._root(output)
         own = replace(leader.series, coef=leader.coef.reshape(-1, count)[:, output])
         on_axes = replace(self.sample, points=points[:, leader.setup.space.sources])
         is_held = held_factors(leader.setup.space.axes, leader.indices)
@@ -301,7 +315,7 @@ class FitErrors:
         return Uncertainty(
             root=root,
             residual_dof=self.noise.dof,
-            term_dof=average.add_up(term_dofs) * max(count - 1, 1) / count,
+            term_dof=term_dof * max(count - 1, 1) / count,
             loo_residuals=residuals[:, output] if residuals.shape[1] == count else residuals,
             extra=(*of_labels, unseen_variance(own, on_axes, leader.term_dof, is_held)),
             own_variance=self._group_variance(output, root) if self.groups else None,

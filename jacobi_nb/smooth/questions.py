@@ -11,12 +11,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
 from ..core.arrays import Array
 from ..inference.intervals import Uncertainty
-from .confounding import regress_on_others, widen
+from .confounding import Mask, best_penalty, regress_on_others, widen
 
 # %% auto #0
 __all__ = ['Estimate', 'Equations']
@@ -51,21 +50,21 @@ class _Factors(NamedTuple):
     inverse: Array
     sources: Array
     root: Array
-    values: Array
-    vectors: Array
+    eigensystem: tuple[Array, Array]
     regressions: dict[int, tuple[Array, Array]]
 
 
 @dataclass(frozen=True, eq=False)
 class Equations:
-    """The normal equations of one output, from `n` observations, and the priors of its unknowns.
+    """The normal equations of one output, and the priors of its unknowns.
 
     The first unknowns are coefficients, to be added to `offset`, and term 0 is the constant. Any
     others only adjust for confounding. Variances are multiples of the dispersion, `noise`.
 
+    - `n`: the number of independent observations of each of the d columns.
     - `involves`: the (unknowns, d) mask of the columns in each term.
     - `variances`: their prior. A question adds `when_asked` to it, or makes it flat if that is inf.
-    - `reference`: their relative prior variances as predictors of another term.
+    - `reference`: their relative prior variances as predictors of a term; 0 for those others.
     - `spread`: the variance of the working response.
     - `score_root`: a root of the covariance of `rhs`, unless that is `gram`.
     - `groups`: for each grouping, a root of its part of that covariance, and its number of groups.
@@ -75,11 +74,11 @@ class Equations:
 
     gram: Array
     rhs: Array
-    n: float
+    n: Array
     noise: float
     residual_dof: float
     offset: Array
-    involves: NDArray[np.bool_]
+    involves: Mask
     variances: Array
     when_asked: Array
     reference: Array
@@ -90,27 +89,37 @@ class Equations:
 
     @cached_property
     def _factors(self) -> _Factors:
-        scales, sizes = np.sqrt(self.variances)[:, None], np.sqrt(self.reference)
+        scales = np.sqrt(self.variances)[:, None]
         gram, unit = scales * self.gram * scales.T, np.eye(len(scales))
         inverse = linalg.cho_solve(linalg.cho_factor(gram + unit), unit)
         noise = np.linalg.cholesky(gram) if self.score_root is None else scales * self.score_root
-        values, vectors = np.linalg.eigh(sizes[:, None] * self.gram * sizes)
+        eigensystem = self._eigensystem(np.ones(len(gram), bool))
         root = np.sqrt(self.noise) * scales * np.hstack([inverse @ noise, -inverse])
-        return _Factors(gram, inverse, np.hstack([noise, gram]), root, values, vectors, {})
+        return _Factors(gram, inverse, np.hstack([noise, gram]), root, eigensystem, {})
+
+    def _eigensystem(self, terms: Mask) -> tuple[Array, Array]:
+        """That of the Gram matrix of some terms, in units of their reference prior."""
+        sizes = np.sqrt(self.reference[terms])
+        values, vectors = np.linalg.eigh(sizes[:, None] * self.gram[np.ix_(terms, terms)] * sizes)
+        return values.clip(0), vectors
 
     def _predictors(self, j: int) -> tuple[Array, Array]:
         """The slopes of each term in column j on all the others, and the squares left."""
-        known, own, sizes = self._factors, self.involves[:, j], np.sqrt(self.reference)
+        known, sizes = self._factors, np.sqrt(self.reference)
         if j not in known.regressions:
-            lowest = own & (self.reference == self.reference[own].max())
-            slopes, left = regress_on_others(known.values, known.vectors, own, lowest, self.n)
+            own = self.involves[:, j] & (sizes > 0)
+            alike = ~self.involves[:, self.n > self.n[j]].any(axis=1)
+            lowest = own & (self.reference == self.reference[own & alike].max())
+            judged = known.eigensystem if alike.all() else self._eigensystem(alike)
+            penalty = best_penalty(*judged, own[alike], lowest[alike], self.n[j])
+            slopes, left = regress_on_others(*known.eigensystem, own, penalty)
             known.regressions[j] = sizes[:, None] * slopes / sizes[own], left / sizes[own] ** 2
         return known.regressions[j]
 
     def _directions(self, columns: Sequence[int]) -> tuple[Array, bool]:
         """A root of what a question adds to the prior, and whether the rows can answer it."""
         inside = self.involves[:, columns].sum(axis=1)
-        own = self.involves[:, columns[:1]].any(axis=1)
+        own = self.involves[:, columns[:1]].any(axis=1) & (self.reference > 0)
         asked = (inside > 0) & (inside == self.involves.sum(axis=1))
         added = np.sqrt(np.minimum(self.when_asked, _WIDE_PRIOR * self.spread))
         directions = (np.arange(len(added))[:, None] == np.flatnonzero(asked)) * added[asked]
@@ -135,7 +144,7 @@ class Equations:
 
         def of_series(values: Array) -> Array:
             """The rows for the series' terms. An exposure comes last, and is not estimated."""
-            count = 1 + int(self.involves.any(axis=1).sum())
+            count = np.count_nonzero(self.reference)
             extra = len(self.offset) - count
             return np.pad(values[:count], [(0, extra), (0, 0)]) if extra else values[:count]
 
