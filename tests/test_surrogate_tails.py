@@ -137,7 +137,13 @@ def test_the_misfit_of_a_shock_is_not_noise():
 
     X, new = cube(60, 2), cube(300, 2, 1)
     model = ChaosRegressor(stats.uniform()).fit(X, shock(X))
-    assert coverage(model, new, shock(new)) > 0.9
+    assert coverage(model, new, shock(new)) > 0.9 and not model.noise_.any()
+
+
+def test_curves_of_a_random_walk_are_noisy():
+    X, steps = cube(50, 2), np.random.default_rng(0).normal(0, 0.02, (50, 20))
+    Y = np.linspace(0, 1, 20) * X[:, :1] + X[:, 1:] + steps.cumsum(axis=1)
+    assert ChaosRegressor(stats.uniform()).fit(X, Y).noise_.all()
 
 
 def test_more_runs_than_centres_do_no_harm(monkeypatch):

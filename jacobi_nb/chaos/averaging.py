@@ -21,11 +21,10 @@ from .tuning import LeaveOneOut, OutputScale, Runs, held_out, output_scale, vari
 from ..core.arrays import Array, IntArray
 from ..core.blocks import row_blocks
 from ..core.sampling import spread_rows
-from ..core.weights import row_groups
 from ..index_sets import distinct_rows
 
 # %% auto #0
-__all__ = ['ScaledProcess', 'ModelAverage', 'AverageFit', 'fit_average', 'repeats_differ', 'fit_output', 'allow_for_unseen_terms']
+__all__ = ['ScaledProcess', 'ModelAverage', 'AverageFit', 'fit_average', 'is_even', 'fit_output', 'allow_for_unseen_terms']
 
 # %% ../../nbs/chaos/averaging.ipynb #7387565b
 class ScaledProcess(NamedTuple):
@@ -237,21 +236,17 @@ def fit_average(bases: Sequence[Basis], runs: Runs) -> AverageFit:
     return dense
 
 # %% ../../nbs/chaos/averaging.ipynb #883db8a1
-def repeats_differ(runs: Runs) -> bool:
-    """Whether two runs at the same point give outputs that differ by more than rounding."""
-    first, group = np.unique(row_groups(runs.points), return_index=True, return_inverse=True)[1:]
-    gaps, sizes = np.abs(runs.y - runs.y[first[group]]), np.nanstd(runs.y, axis=0)
-    return bool(np.any(gaps > 1e-6 * sizes))
-
-
 def _has_nugget(fit: AverageFit, runs: Runs, least: float) -> bool:
     return fit.error > least and _nugget(fit, runs) > CHOICES.noise_share * fit.error
 
 
+def is_even(squares: Array) -> bool:
+    """Whether these squared errors are spread over the runs, as those of noise are."""
+    return bool(np.median(squares) > CHOICES.noise_evenness**2 * squares.mean())
+
+
 def _looks_noisy(fit: AverageFit, runs: Runs) -> bool:
-    squares = runs.weights * fit.errors**2
-    is_even = np.median(squares) > CHOICES.noise_evenness**2 * squares.mean()
-    return bool(is_even) and _has_nugget(fit, runs, CHOICES.least_noise)
+    return is_even(runs.weights * fit.errors**2) and _has_nugget(fit, runs, CHOICES.least_noise)
 
 # %% ../../nbs/chaos/averaging.ipynb #d075c43a
 def _suspects(bases: Sequence[Basis], runs: Runs, fit: AverageFit) -> tuple[IntArray, bool]:
@@ -278,7 +273,7 @@ def fit_output(bases: Sequence[Basis], runs: Runs) -> tuple[AverageFit, bool, In
     suspects, noisy = _suspects(bases, runs, fit)
     is_table = np.prod([float(b.size) for b in bases]) <= n <= FEW_RUNS  # No term is unseen.
     is_doubted = is_table or _has_nugget(fit, runs, CHOICES.good_enough)
-    if runs.noisy is not None or repeats_differ(runs):
+    if runs.noisy is not None or runs.repeats_differ():
         noisy = runs.noisy is not False
     elif is_doubted and not (noisy and n > FEW_RUNS):
         exact = fit_average(bases, runs._replace(noisy=False))

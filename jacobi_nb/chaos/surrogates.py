@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bases import Basis
-from .averaging import ModelAverage, allow_for_unseen_terms, fit_output
+from .averaging import ModelAverage, allow_for_unseen_terms, fit_output, is_even
 from .choices import CHOICES, MANY_RUNS
 from .kernels import tune_kernel
 from .tuning import OutputScale, Runs, output_scale, varies
@@ -192,11 +192,13 @@ def _by_components(bases: Sequence[Basis], runs: Runs, coarse: Sequence[int]) ->
     rest, loadings = scores[:, len(fits) :] @ loadings[len(fits) :], loadings[: len(fits)]
     components = tuple(allow_for_unseen_terms(f.average, bases, runs.points, coarse) for f in fits)
     nuggets = np.average([fit.errors**2 * fit.share for fit in fits], axis=1, weights=weights)
-    # The last components always look like noise, so they are allowed no more than the first has.
-    noise = nuggets.clip(max=nuggets[0] * noisy[0]) if declared is None else nuggets * declared
-    leftover = np.mean(rest**2, axis=0) + (nuggets - noise) @ loadings**2
     errors = np.transpose([fit.errors for fit in fits]) @ loadings + rest
-    share = (noise @ loadings**2 / (np.mean(errors**2, axis=0) + 1e-300)).clip(0, 1)
+    by_output = np.mean(errors**2, axis=0) + 1e-300
+    is_noisy = noisy[0] and (runs.repeats_differ() or is_even(errors**2 / by_output))
+    # The last components always look like noise, so they are allowed no more than the first has.
+    noise = nuggets.clip(max=nuggets[0] * is_noisy) if declared is None else nuggets * declared
+    leftover = np.mean(rest**2, axis=0) + (nuggets - noise) @ loadings**2
+    share = (noise @ loadings**2 / by_output).clip(0, 1)
     errors = np.where(is_missing, np.nan, errors * scale.invert(table)[1])
     is_suspect, odd = np.zeros_like(errors), np.concatenate(suspects)
     is_suspect[odd, np.nanargmax(np.abs(errors[odd]), axis=1)] = True

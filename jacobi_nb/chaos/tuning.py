@@ -18,6 +18,7 @@ from ..bayes.marginal_likelihood import Optimum, minimise
 from .choices import CHOICES, FEW_RUNS, POWER_UNIT, STEP
 from ..core.arrays import Array, IntArray
 from ..core.sampling import spread_rows
+from ..core.weights import row_groups
 from ..inference.laws import box_cox
 
 # %% auto #0
@@ -84,6 +85,12 @@ class Runs(NamedTuple):
     def take(self, rows: IntArray) -> Runs:
         """Some of the runs."""
         return Runs(self.points[rows], self.y[rows], self.weights[rows], self.noisy)
+
+    def repeats_differ(self) -> bool:
+        """Whether two runs at the same point give outputs that differ by more than rounding."""
+        _, first, group = np.unique(row_groups(self.points), return_index=True, return_inverse=True)
+        gaps = np.abs(self.y - self.y[first[group]])
+        return bool(np.any(gaps > 1e-6 * np.nanstd(self.y, axis=0)))
 
     def for_tuning(self) -> Runs:
         """The runs to tune on. With the least and the greatest y among them, y is sure to vary."""

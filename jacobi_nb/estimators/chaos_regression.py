@@ -16,7 +16,6 @@ import pandas as pd
 from sklearn.base import MultiOutputMixin
 
 from ..bases import Basis, check_extrapolation, extend
-from ..chaos.averaging import repeats_differ
 from ..chaos.choices import CHOICES
 from ..chaos.decisions import wide_sample
 from ..chaos.dependence import JointLaw
@@ -74,7 +73,7 @@ def _fit_sample(
         raise ValueError(f"Output {is_empty.argmax()} of y is missing in every run.")
     weights = sample.weights[rows] / sample.weights[rows].mean()
     runs = Runs(sample.points[rows], sample.y[rows], weights, noisy)
-    if noisy is False and repeats_differ(runs):
+    if noisy is False and runs.repeats_differ():
         raise ValueError("noise=False, but runs with the same inputs have different outputs.")
     fit = fit_surrogate(bases, runs, coarse)
     errors, (share, is_suspect) = np.full_like(sample.y, np.nan), np.zeros((2, *sample.y.shape))
