@@ -163,7 +163,7 @@ def _summarise(model: Model, output: int) -> Summary:
         scores, quality = _regression_scores(model, output, facts.held_out)
     lines |= quality
     deviance, dispersion, log_likelihood, more = _likelihood(model, output, dof)
-    if facts.log_likelihood is not None or not facts.has_likelihood:
+    if not facts.has_likelihood:
         deviance = dispersion = log_likelihood = np.nan
     if np.isfinite(dispersion):
         factor = "taken as 1" if dispersion == 1 else number_words(dispersion)

@@ -245,7 +245,7 @@ class ChaosRegressor(MultiOutputMixin, SeriesRegressor):
 
     def _facts(self, outputs: list[int]) -> Facts:
         """An average of interpolants has no likelihood to report."""
-        return Facts(deviance=np.nan, dispersion=np.nan, log_likelihood=np.nan)
+        return Facts(has_likelihood=False)
 
     def _plan(
         self, threshold: float | None, output: int | str | None, n: int

@@ -195,16 +195,13 @@ class Summary:
 class Facts(NamedTuple):
     """An estimator's own part of its `Summary`.
 
-    `lines` join the first table, and `held_out` heads the scores. A fit that has no likelihood
-    sets the next three to NaN. `extra_dof` counts parameters beside the coefficients, for the AIC.
+    `lines` join the first table, and `held_out` heads the scores.
+    `extra_dof` counts parameters beside the coefficients, for the AIC.
     """
 
     lines: Mapping[str, str] = MappingProxyType({})
     notes: Sequence[str] = ()
     held_out: str = "Leave-one-out"
-    deviance: float | None = None
-    dispersion: float | None = None
-    log_likelihood: float | None = None
     has_likelihood: bool = True
     extra_dof: float = 0.0
     autocorrelation: float = float("nan")
