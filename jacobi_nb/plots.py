@@ -23,29 +23,31 @@ from .answers.survival import SurvivalModel
 from .core.arrays import Array
 from .core.sampling import spread_rows
 from .estimators.series import SeriesModel, SeriesRegressor
-from .plotting.choosing import chosen_columns, draw_dots, series_of, shown_rows
-from .plotting.effects import plot_effects as plot_effects
-from .plotting.residuals import plot_autocorrelation as plot_autocorrelation
-from .plotting.residuals import plot_residuals as plot_residuals
-from .plotting.residuals import read_marks, residuals
-from .plotting.sobol_curves import plot_sobol_curves as plot_sobol_curves
-from jacobi_nb.reporting.drawing import (
+from jacobi_nb.plotting.drawing import (
     Ruler,
     Slice,
     add_legend,
     add_note,
+    chosen_columns,
+    draw_dots,
     hold_values,
     name_axis,
     name_held,
     name_ticks,
     one_panel,
+    series_of,
+    shown_rows,
 )
+from .plotting.effects import plot_effects as plot_effects
+from .plotting.residuals import plot_autocorrelation as plot_autocorrelation
+from .plotting.residuals import plot_residuals as plot_residuals
+from .plotting.residuals import read_marks, residuals
 from .reporting.effect_tables import check_choice
 from .stability import stability_map
 
 # %% auto #0
-__all__ = ['plot_surface', 'plot_centiles', 'plot_spectrum', 'plot_sobol', 'plot_decision_boundary', 'plot_stability_map',
-           'plot_effects', 'plot_residuals', 'plot_autocorrelation', 'plot_sobol_curves']
+__all__ = ['plot_surface', 'plot_centiles', 'plot_spectrum', 'plot_sobol', 'plot_sobol_curves', 'plot_decision_boundary',
+           'plot_stability_map', 'plot_effects', 'plot_residuals', 'plot_autocorrelation']
 
 # %% ../nbs/reference/plots.ipynb #2fd6edd6
 def _slice_of(model: Any, columns: Any, at: Mapping[Any, Any] | None, X: Any) -> Slice:
@@ -192,7 +194,7 @@ def plot_spectrum(model: SeriesModel, *, output: int | str = 0, ax: Axes | None 
     return ax
 
 # %% ../nbs/reference/plots.ipynb #155af9a6
-_all_ = ["plot_effects", "plot_residuals", "plot_autocorrelation", "plot_sobol_curves"]
+_all_ = ["plot_effects", "plot_residuals", "plot_autocorrelation"]
 _MOST_BARS = 20
 
 
@@ -219,6 +221,48 @@ def plot_sobol(
     name_axis(ax.xaxis, f"share of the variance of {fit.scale_words(fit.outputs(output))}", 50)
     ax.set_xlim(left=0)
     ax.legend(fontsize="small", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax
+
+# %% ../nbs/reference/plots.ipynb #4be3a74d
+_MOST_CURVES = 8
+
+
+def plot_sobol_curves(
+    model: SeriesRegressor,
+    times: Any = None,
+    *,
+    kind: str = "total",
+    groups: Any = None,
+    level: float = 0.95,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each input's `kind` of index, `"first"` or `"total"`, along the outputs, with its limits.
+
+    `times` places the outputs; by default they are numbered. Of many inputs, the eight with the
+    largest indices are drawn. `groups` and `level` are as in `sobol_indices`.
+    """
+    count = len(series_of(model, SeriesRegressor).outputs())
+    check_choice("kind", kind, ("first", "total"))
+    if count < 2:
+        raise ValueError("The model has one output; plot_sobol draws its indices.")
+    times = np.arange(count) if times is None else np.asarray(times)
+    if times.shape != (count,):
+        raise ValueError(
+            f"times must have an entry for each of the {count} outputs; got shape {times.shape}."
+        )
+    table = model.sobol_indices(groups=groups, level=level)
+    curves = table[[kind, f"{kind}_low", f"{kind}_high"]].to_numpy().reshape(count, -1, 3).T
+    shown = np.sort(np.argsort(-np.nan_to_num(curves[0]).max(axis=1))[:_MOST_CURVES])
+    ax, lines = one_panel(ax, (6.4, 3.6)), []
+    for share, low, high in curves.transpose(1, 0, 2)[shown]:
+        lines += ax.plot(times, share)
+        ax.fill_between(times, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
+    add_legend(ax, lines, table.index.get_level_values(-1)[shown])
+    if legend := ax.get_legend():  # Beside the axes, it hides no curve.
+        legend.set_bbox_to_anchor((1.02, 1, 0, 0))
+        legend.set_loc("upper left")
+    words = "first-order" if kind == "first" else "total"
+    ax.set(xlabel="output", ylabel=f"{words} share of the variance", ylim=(0, 1))
     return ax
 
 # %% ../nbs/reference/plots.ipynb #2c5fe6bb

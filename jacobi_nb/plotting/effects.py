@@ -28,17 +28,20 @@ from ..inference.bounded_links import CumulativeLogit
 from ..inference.effects import effect_design, wald_test
 from ..inference.links import Log
 from ..inputs.columns import Column
-from .choosing import chosen_columns, draw_dots, series_of, shown_rows
-from .residuals import residuals
-from jacobi_nb.reporting.drawing import (
+from jacobi_nb.plotting.drawing import (
     Ruler,
     add_legend,
     add_note,
     as_typed,
+    chosen_columns,
+    draw_dots,
     name_axis,
     panels,
+    series_of,
+    shown_rows,
     wrap,
 )
+from .residuals import residuals
 from jacobi_nb.reporting.effect_tables import (
     find_predictor,
     is_discrete_column,

@@ -26,8 +26,15 @@ from ..inference.centiles import one_by_one
 from ..inference.predictive import Query
 from ..inference.quantiles import quantile_residuals
 from ..inputs.validation import encode_classes, read_rows
-from .choosing import draw_dots, series_of
-from ..reporting.drawing import Ruler, add_legend, name_axis, one_panel, panels
+from jacobi_nb.plotting.drawing import (
+    Ruler,
+    add_legend,
+    draw_dots,
+    name_axis,
+    one_panel,
+    panels,
+    series_of,
+)
 
 # %% auto #0
 __all__ = ['Residuals', 'read_marks', 'residuals', 'scores_of', 'autocorrelation', 'plot_residuals', 'plot_autocorrelation']
