@@ -131,6 +131,23 @@ def test_a_treatment_that_varies_within_groups_is_compared_within_them():
         assert abs(ours["estimate"] - peer.params["t"]) < 0.3 * peer.bse["t"]
 
 
+def test_survey_weights_are_not_taken_for_precisions_among_groups():
+    rng, g = np.random.default_rng(0), np.arange(2000) // 10
+    X, w = pd.DataFrame({"g": g, "t": rng.integers(0, 2, 2000)}), rng.lognormal(5, 0.7, 2000)
+    y = 2 * rng.normal(size=200)[g] + rng.normal(size=2000)
+    ours = SmoothRegressor(groups="g", slopes=[]).fit(X, y, sample_weight=w).contrast("t", 1, 0)
+    within = X["t"] - (np.bincount(g, w * X["t"]) / np.bincount(g, w))[g]
+    exact = np.linalg.norm(w * within) / (w @ within**2)
+    assert ours["std"].item() == pytest.approx(exact, rel=0.07)
+
+
+def test_a_missing_level_has_the_error_of_its_few_rows():
+    rng = np.random.default_rng(0)
+    x = np.where(np.arange(400) < 9, np.nan, rng.random(400))[:, None]
+    found = SmoothRegressor().fit(x, rng.normal(size=400)).effect(0, [np.nan])
+    assert found["std"].item() == pytest.approx(1 / 3, rel=0.15)
+
+
 def test_a_column_that_another_determines_is_named():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"a": rng.normal(size=300), "c": rng.normal(size=300)})

@@ -5,9 +5,9 @@
 # %% ../../nbs/estimators/smooth_survival.ipynb #11eeb932
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -110,6 +110,7 @@ class _PieceRows(LocalRows):
         return sample_rows(self.points, self.y, self.weights, "relative", chosen)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SmoothSurvival(SmoothModel):
     """A log hazard that is a smooth function of a table and of time, from right-censored times.
 
@@ -124,37 +125,10 @@ class SmoothSurvival(SmoothModel):
     and with `by` the name of time it is a curve.
     """
 
-    time, _weighting = None, "relative"  # The pieces are no series, and their weights no counts.
-    _model: survival.SurvivalModel
-
-    def __init__(
-        self,
-        *,
-        linear: Any = None,
-        interactions: Any = "auto",
-        max_interaction: int | None = None,
-        shape: Any = None,
-        groups: Any = None,
-        slopes: Any = (),
-        periodic: Any = None,
-        categorical: Any = None,
-        weighting: str = "auto",
-        domain: Any = None,
-        extrapolation: str = "trend",
-        progress: bool = True,
-    ) -> None:
-        self.linear = linear
-        self.interactions = interactions
-        self.max_interaction = max_interaction
-        self.shape = shape
-        self.groups = groups
-        self.slopes = slopes
-        self.periodic = periodic
-        self.categorical = categorical
-        self.weighting = weighting
-        self.domain = domain
-        self.extrapolation = extrapolation
-        self.progress = progress
+    slopes: Any = ()
+    time: ClassVar[None] = None  # type: ignore[misc]  # The pieces are no series,
+    _weighting = "relative"  # and their weights are no counts.
+    _model: survival.SurvivalModel = field(init=False)
 
     summary = method(survival.summary)  # type: ignore[arg-type]
     predict = method(survival.predict)

@@ -69,9 +69,8 @@ class Censoring(Link):
         return np.maximum((low - f) / self.scale, -40), np.maximum((f - high) / self.scale, -40)
 
     def inverse(self, f: Array) -> Array:
-        below, above = (
-            t * ndtr(t) + np.exp(-(t**2) / 2) / np.sqrt(2 * np.pi) for t in self.depths(f)
-        )
+        t = np.array(self.depths(f))
+        below, above = t * ndtr(t) + np.exp(-(t**2) / 2) / np.sqrt(2 * np.pi)
         mean = f + self.scale * (below - above)
         return np.asarray(mean.clip(_by_row(self.low, f), _by_row(self.high, f)))
 
@@ -115,7 +114,6 @@ class CumulativeLogit(Logit):
         upper, lower = (F * (1 - F))[:, 1:], (F * (1 - F))[:, :-1]
         of_edges = variance[:, None] - 2 * cross + own.diagonal()
         between = variance[:, None] - cross[:, 1:] - cross[:, :-1] + own.diagonal(1)
-        total = (
-            upper**2 * of_edges[:, 1:] + lower**2 * of_edges[:, :-1] - 2 * upper * lower * between
-        )
+        total = upper**2 * of_edges[:, 1:] + lower**2 * of_edges[:, :-1]
+        total -= 2 * upper * lower * between
         return np.asarray(np.maximum(total, 0)[:, self.ranks])

@@ -144,10 +144,8 @@ def check_reference(reference: Reference, rows: Observed, is_label: Sequence[boo
     limits, repeated = find_limits(rows.y, rows.counts), one_by_one(rows.counts)
     rows = rows._replace(counts=rows.counts / np.bincount(repeated)).take(repeated)
     y, counts, guess = rows.y, rows.counts, rows.under(reference)
-    met = [
-        value if value in y else end for value, end in zip(limits, (-np.inf, np.inf), strict=True)
-    ]
-    masses, inside = reference_masses(guess, met[0], met[1], len(y)), _inside(rows, *limits)
+    low, high = np.where(np.isin(limits, y), limits, [-np.inf, np.inf])  # those that rows reach
+    masses, inside = reference_masses(guess, low, high, len(y)), _inside(rows, *limits)
     pairs = zip(limits, masses, strict=True)
     if inside is None or not (
         any(_is_miscounted(y == value, mass[:, 0], counts) for value, mass in pairs)
@@ -247,11 +245,7 @@ def _best_transform(ridge: Ridge, rows: Observed, binned: Sequence[Binned]) -> t
 
 
 def _with_own_centre(
-    reference: Normal,
-    rows: Observed,
-    inside: IntArray,
-    is_label: Sequence[bool],
-    terms: Terms,
+    reference: Normal, rows: Observed, inside: IntArray, is_label: Sequence[bool], terms: Terms
 ) -> tuple[Normal, Calibration, Array]:
     """A reference and its calibration for the rows `inside`; and each row's held-out centre."""
     (fit, series, precisions), kept = terms, rows.take(inside)
@@ -280,33 +274,20 @@ def _best(
     models: Sequence[tuple[Predictive, Normal, Array]], rows: Observed, weights: Array
 ) -> Predictive:
     """The model of least loss about its held-out centres, allowing for what it has learnt."""
-    pooled = [
-        (replace(model, calibration=Calibration(model.calibration.table)), normal, centre)
-        for model, normal, centre in models
-        if model.calibration.dof
-    ]
-    models = [*models, *pooled]
-    centiles = [
-        model.chain(normal.about(centre, rows.covariates, rows.variance), rows.covariates).apply(
-            _LEVELS
-        )
-        for model, normal, centre in models
-    ]
+    centiles = []
+    for model, normal, centre in models:
+        held_out = normal.about(centre, rows.covariates, rows.variance)
+        centiles.append(model.chain(held_out, rows.covariates).apply(_LEVELS))
     y, costs = rows.y.clip(np.min(centiles, (0, 2)), np.max(centiles, (0, 2))), []
     for (model, normal, _), own in zip(models, centiles, strict=True):
         losses, spread = weights @ pinball_loss(y, own, _LEVELS), normal.spread or normal.noise
-        dof = spread.shape.dof + model.calibration.dof
-        costs.append(
-            np.log(losses + 1e-3 * losses.mean() + 1e-300).mean() + dof / rows.counts.sum()
-        )
+        learnt = (spread.shape.dof + model.calibration.dof) / rows.counts.sum()
+        costs.append(np.log(losses + 1e-3 * losses.mean() + 1e-300).mean() + learnt)
     return models[np.argmin(costs)][0]
 
 
 def learn_centiles(
-    reference: Normal,
-    rows: Observed,
-    is_label: Sequence[bool],
-    terms: Terms | None,
+    reference: Normal, rows: Observed, is_label: Sequence[bool], terms: Terms | None
 ) -> Predictive:
     """The `reference` if the rows agree with it, and otherwise the best calibrated one.
 

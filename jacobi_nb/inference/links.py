@@ -56,10 +56,9 @@ class Link(ABC):
     def averaged(self, f: Array, variance: Array) -> Array:
         """The f whose mean is the average of the means at f plus normal noise of this variance."""
         nodes, weights = normal_rule(40)
-        with np.errstate(divide="ignore"):  # A probability may round to 1.
-            found = self.apply(
-                self.inverse(f[:, None] + np.sqrt(variance[:, None]) * nodes) @ weights
-            )
+        mean = self.inverse(f[:, None] + np.sqrt(variance[:, None]) * nodes) @ weights
+        with np.errstate(divide="ignore", invalid="ignore"):  # A probability may round to 1.
+            found = self.apply(mean)
         return np.where(np.isfinite(found), found, f)
 
     def words(self, response: str = "y") -> str:

@@ -5,7 +5,7 @@
 # %% ../../nbs/inference/predictive.ipynb #3829601a
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -115,10 +115,8 @@ class Normal:
         return np.asarray(np.hypot(1, error / _deviation(self.noise, covariates)))
 
     def at(self, covariates: Array, variance: Array, shift: Array | float) -> Increasing:
-        points, values = covariates[:, :-1], covariates[:, -1]
-        if self.centre is None:
-            return self.about(self.link.inverse(values + shift), covariates, variance)
-        centre = self.centre(points, values, shift, self.link)
+        points, values, own = covariates[:, :-1], covariates[:, -1], self.centre
+        centre = own(points, values, shift, self.link) if own else self.link.inverse(values + shift)
         return self.about(centre, covariates, variance)
 
     def about(self, centre: Array, covariates: Array, variance: Array) -> Increasing:
@@ -155,13 +153,9 @@ class Limit(NamedTuple):
 
 def reference_masses(reference: Increasing, low: float, high: float, n: int) -> tuple[Array, Array]:
     """The (n, 1) chances that the reference gives to y <= `low` and to y >= `high`."""
-
-    def chance(value: float, sign: int) -> Array:
-        if np.isinf(value):
-            return np.zeros((n, 1))
-        return np.asarray(ndtr(sign * reference.invert(np.full((n, 1), value))))
-
-    return chance(low, 1), chance(high if np.isinf(high) else np.nextafter(high, -np.inf), -1)
+    none, before = np.zeros((n, 1)), np.nextafter(high, -np.inf)
+    below = none if np.isinf(low) else ndtr(reference.invert(none + low))
+    return below, none if np.isinf(high) else ndtr(-reference.invert(none + before))
 
 
 def offset_of(mass: Array) -> Array:
@@ -186,9 +180,7 @@ def middle_of(link: Link, values: Array, deviation: Array) -> Array:
     """The centres of normal laws on the link's scale that give the same means as `values`."""
     middle = values
     for _ in range(0 if link.is_identity else 10):
-        mean = link.inverse(middle[:, None] + deviation[:, None] * _NODES) @ _WEIGHTS
-        with np.errstate(divide="ignore", invalid="ignore"):  # A probability may round to 1.
-            middle = middle + np.nan_to_num(values - link.apply(mean), posinf=0, neginf=0)
+        middle = middle + values - link.averaged(middle, deviation**2)
     return middle
 
 
@@ -278,51 +270,43 @@ class Predictive:
 
         return Increasing(quantile, cdf)
 
-    def at(self, points: Array, values: Array, variance: Array, shift: Array | float) -> Increasing:
-        """That map at (n, d) points. The other arguments are those of a `Reference`."""
+    def _at(self, points: Array, values: Array, variance: Array, shift: Array) -> Increasing:
         covariates = np.column_stack([points, values])
         return self.chain(self.reference.at(covariates, variance, shift), covariates)
 
-    def _blocks(self, query: Query, shift: Array) -> Iterator[tuple[IntArray, Increasing]]:
+    def _blocks(self, query: Query, shift: Array | float) -> Iterator[tuple[IntArray, Increasing]]:
         """The numbers of a few rows at a time, and their distributions."""
-        reference = self.reference
+        own, shift = self.reference, np.broadcast_to(shift, len(query.values))
         # A normal effect and normal noise add up to a normal error, which needs no quadrature.
-        is_normal = isinstance(reference, Normal) and reference.spread is None
-        is_new = (query.unseen > 0) & (not (is_normal and reference.link.is_identity))
-        for block in row_blocks(len(is_new), 2**12):
-            points, numbers = query.points[block], np.arange(len(is_new))[block]
-            if len(rows := numbers[~is_new[block]]):
-                known = points[~is_new[block]], query.values[rows], query.variance[rows]
-                yield rows, self.at(*known, shift[rows])
-            if len(rows := numbers[is_new[block]]):
-                deviation = np.sqrt(_SHARE_OF_NODES * query.unseen[rows])
-                middle = middle_of(
-                    reference.link.at(points[is_new[block]]), query.values[rows], deviation
-                )
+        is_normal = isinstance(own, Normal) and own.spread is None and own.link.is_identity
+        for block in row_blocks(len(shift), 2**12):
+            points, numbers = query.points[block], np.arange(block.start, block.stop)
+            is_new = (query.unseen[block] > 0) & (not is_normal)
+            if len(rows := numbers[~is_new]):
+                known = query.values[rows], query.variance[rows], shift[rows]
+                yield rows, self._at(points[~is_new], *known)
+            if len(rows := numbers[is_new]):
+                points, deviation = points[is_new], np.sqrt(_SHARE_OF_NODES * query.unseen[rows])
+                middle = middle_of(own.link.at(points), query.values[rows], deviation)
                 rest = query.variance[rows] - deviation**2, shift[rows]
-                parts = (middle + node * deviation for node in _NODES)
-                yield rows, _mixture([self.at(points[is_new[block]], f, *rest) for f in parts])
-
-    def _map(
-        self,
-        way: Callable[[Increasing, Array], Array],
-        query: Query,
-        given: Array,
-        shift: Array | float,
-    ) -> Array:
-        n = len(query.values)
-        given, result = np.broadcast_to(given, (n, given.shape[-1])), np.empty((n, given.shape[-1]))
-        for rows, distribution in self._blocks(query, np.broadcast_to(shift, n)):
-            result[rows] = way(distribution, given[rows])
-        return result
+                yield (
+                    rows,
+                    _mixture([self._at(points, middle + z * deviation, *rest) for z in _NODES]),
+                )
 
     def quantiles(self, query: Query, levels: Array, shift: Array | float = 0.0) -> Array:
         """The (n, k) quantiles at (k,) or (n, k) levels. At uniform levels they are draws."""
-        return self._map(lambda chain, levels: chain.apply(levels), query, levels, shift)
+        result = np.ones((len(query.values), 1)) * levels
+        for rows, distribution in self._blocks(query, shift):
+            result[rows] = distribution.apply(result[rows])
+        return result
 
     def cdf(self, query: Query, y: Array, shift: Array | float = 0.0) -> Array:
         """The chance that a new value is at most each of the (n, k) `y`."""
-        return self._map(lambda chain, y: chain.invert(y), query, y, shift)
+        result = np.ones((len(query.values), 1)) * y
+        for rows, distribution in self._blocks(query, shift):
+            result[rows] = distribution.invert(result[rows])
+        return result
 
 
 def location_scale(

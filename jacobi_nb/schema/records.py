@@ -159,7 +159,7 @@ SCHEMA = {
         "profile=following",
     ),
     "estimate": Record(
-        questions.Estimate, "coefficients=coef uncertainty=error is_confounded parameters"
+        questions.AdjustedEstimate, "coefficients=coef uncertainty=error is_confounded parameters"
     ),
     "constant variance": Record(intervals.Constant, "variance"),
     "extrapolation variance": Record(extrapolation.UnseenVariance, "columns"),

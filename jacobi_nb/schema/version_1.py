@@ -27,7 +27,7 @@ from .records import SCHEMA
 from ..smooth.estimates import Estimating
 from ..smooth.likelihoods.amounts import Tweedie
 from ..smooth.predictive import Parametric
-from ..smooth.questions import Estimate
+from ..smooth.questions import AdjustedEstimate
 from ..smooth.random_effects import Grouping
 from ..smooth.tweedie import positive_cdf
 from ..tensor import Expansion
@@ -145,11 +145,11 @@ def _centiles(
 class FixedEstimates:
     """One estimate for questions on the `treatments` alone, and the `usual` one for the rest."""
 
-    usual: Estimate
-    of_treatments: Estimate
+    usual: AdjustedEstimate
+    of_treatments: AdjustedEstimate
     treatments: tuple[int, ...]
 
-    def about(self, columns: Sequence[int]) -> Estimate:
+    def about(self, columns: Sequence[int]) -> AdjustedEstimate:
         return self.of_treatments if set(columns[:1]) <= set(self.treatments) else self.usual
 
 
@@ -165,7 +165,7 @@ def _with_estimates(
     """The error of a smooth fit, and apart from it the estimates that it used to hold."""
     error = build("uncertainty", {"fields": fields})
     usual, of_treatments = (
-        Estimate(
+        AdjustedEstimate(
             own["coef"],
             Uncertainty(
                 own["root"], own["residual_dof"], own["term_dof"], np.empty(0), parts=own["parts"]

@@ -31,13 +31,15 @@ def widen(inverse: Array, gram: Array, directions: Array) -> Widening:
 
 # %% ../../nbs/smooth/32_confounding.ipynb #c6f4da4c
 Mask = NDArray[np.bool_]
-_PENALTIES = 10.0 ** np.arange(-2, 5)
+_PENALTIES = np.logspace(-2, 4, 7)
 
 
 def _corners(values: Array, vectors: Array, own: Mask, penalties: Array) -> tuple[Array, Array]:
     """For each penalty, the inverse of K_JJ, and the squares that each regression leaves."""
     inverses = np.linalg.inv(vectors[own] / (values + penalties[:, None])[:, None] @ vectors[own].T)
-    return inverses, np.maximum(np.einsum("pjj->pj", inverses) - penalties[:, None], 1e-300)
+    return np.asarray(inverses), np.maximum(
+        np.einsum("pjj->pj", inverses) - penalties[:, None], 1e-300
+    )
 
 
 def best_penalty(values: Array, vectors: Array, own: Mask, targets: Mask, n: float) -> float:

@@ -41,7 +41,7 @@ def _by_moments(
     matrix = np.concatenate([matrix, is_slope.T[sloping]])
 
     warped = np.column_stack([b.warp.map(u) for b, u in zip(bases, block.T, strict=True)])
-    outputs = np.array([*(bases[j].line(block[:, j]) for j in sloping), *y.T]).T
+    outputs = np.array([*(bases[j].line(block[:, j]) for j in sloping.tolist()), *y.T]).T
     families = [basis.family for basis in bases]
     gram, cross, squares = normal_equations(families, plain, warped, outputs, weights)
     whole, k = np.block([[gram, cross], [cross.T, squares]]), len(matrix)
@@ -161,9 +161,8 @@ class Step:
         if self.bound < np.inf:
             r = r.clip(-(reach := self.bound / np.sqrt(W)), reach)
         working = Working((series + r - self.level)[:, None], W)
-        return parameter_columns(
-            working, self.likelihood, y, weights, score, eta[None], np.ones((1, len(y)))
-        )
+        nodes, shares = eta[None], np.ones((1, len(y)))
+        return parameter_columns(working, self.likelihood, y, weights, score, nodes, shares)
 
     def _responses(self, y: Array, weights: Array, series: Array, offset: Array) -> Working:
         """A winsorised quadratic response has y beside it, to save another pass over the rows."""

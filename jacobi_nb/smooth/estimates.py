@@ -65,18 +65,14 @@ def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
     return [working], working.response[:, 0] + level - series, level
 
 
-def _sums(
-    rows: Dependence, design: Design, working: Working, factor: Array | float
-) -> tuple[Reduced, Sums]:
-    """The equations of the kept rows, each weighted by a further `factor`; and their raw sums."""
+def _sums(rows: Dependence, design: Design, working: Working, factor: Array | float) -> Sums:
+    """The sums of the kept rows, each weighted by a further `factor`."""
     points, kept, terms = rows.rows.points, design.kept, design.table
     if time := rows.time:
         own = timeline(np.where(kept[:, None], points, np.nan), time.column, time.series)
         rows = replace(rows, time=own._replace(steps=own.steps * own.typical / time.typical))
     working = working._replace(information=working.information * kept * factor)
-    weighted = WeightedRows(rows, terms, len(terms(np.arange(1))), working)
-    sums = weighted.sums(rows.whitening)
-    return reduce_sums(sums, rows.groupings), sums
+    return WeightedRows(rows, terms, len(terms(np.arange(1))), working).sums(rows.whitening)
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd
 def _with_other_rows(
@@ -117,15 +113,44 @@ def _with_other_rows(
     )
 
 # %% ../../nbs/smooth/estimates.ipynb #a03c7f63
+def _loads(errors: FitErrors, rows: Dependence) -> Array:
+    """Each row's weight times its dispersion, as a multiple of the typical one."""
+    each, weights = errors.sample.left_out, rows.rows.weights
+    if errors.average.leader.setup.dependence is None or np.ptp(each) <= 1e-9 * each.max():
+        return errors.noise.loads
+    loads = errors.dispersions[0] + 1e-300
+    slope = np.polyfit(each / each.mean(), loads / loads.mean(), 1)[0].clip(0, 1)
+    # Heavy rows pull the fit their way, so its own dispersion is too low. The held-out one is
+    # better, unless a row's neighbours in time share its noise.
+    level = max(loads.mean() / (errors.noise.typical + 1e-300), 1) if rows.time is None else 1
+    return np.asarray(level * (1 + slope * (weights / weights.mean() - 1)))
+
+
+def _residual_squares(sums: Sums, reduced: Reduced) -> Array:
+    """The Gram matrix in `sums` of what the terms have left after the `reduced` eliminations."""
+    (gram, rhs, squares), elimination = sums.equations, reduced.elimination
+    unit = np.eye(len(gram))
+    left = np.vstack([unit, 0 * unit[0], -reduced.parameters[:, :-1]])
+    total = left.T @ np.block([[gram, rhs], [rhs.T, squares]]) @ left
+    if elimination is None:
+        return np.asarray(total)
+    taken = elimination.factor @ elimination.loadings(unit)
+    cross = taken.T @ sums.ZA @ left
+    return np.asarray(total - cross - cross.T + taken.T @ (sums.ZZ @ taken))
+
+
 def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Iterator[Equations]:
     """The equations of each output, for a series of `n_terms` terms. `fit` is in their space."""
     rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
-    loads, in_fit = noise.loads, find_terms(fit.indices, design.indices[gaps])
+    loads, in_fit = _loads(errors, rows), find_terms(fit.indices, design.indices[gaps])
     for k, working in enumerate(workings):
-        ((gram, rhs, _), elimination, change), sums = _sums(rows, design, working, 1.0)
-        loaded = _sums(rows, design, working, loads)[0].equations.gram if len(loads) > 1 else gram
-        rhs, excess, dispersion = rhs[:, 0], loaded - gram, noise.typical
+        reduced = reduce_sums(sums := _sums(rows, design, working, 1.0), rows.groupings)
+        (gram, rhs, _), elimination, change = reduced
+        rhs, excess, dispersion = rhs[:, 0], 0 * gram, noise.typical
+        if len(loads) > 1:
+            loaded = _sums(rows, design, working, loads)
+            excess = _residual_squares(loaded, reduced) - _residual_squares(sums, reduced)
         weights = rows.rows.weights * working.information
         weight, share = float(weights @ kept), 1 - weights @ ~kept / weights.sum()
         squares = weights * residuals**2 / loads
@@ -138,19 +163,18 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
             gram, rhs, excess = _with_other_rows(totals, errors, design, weights * residuals, share)
             weight *= gram[0, 0] / before
         precisions = 1 / (np.sum(fit.roots[k][in_fit] ** 2, axis=1) + 1e-300)
-        gram[gaps, gaps] += precisions
+        gram[gaps, gaps] += precisions * fit.term_dof[in_fit]
         rhs[gaps] += precisions * fit.coef.reshape(len(fit.coef), -1)[in_fit, k]
         gram[np.diag_indices_from(gram)] += 1e-12 * (gram.diagonal() + weight)  # for round-off
         information = sums.equations.squares[1:, 1:]  # that of the likelihood's own parameters
+        spread = problem.squares / problem.weight / (dispersion + 1e-300)
         yield Equations(
             gram=gram,
             rhs=rhs,
             noise=dispersion,
             residual_dof=max(share * noise.dof, 1.0),
             offset=level * (np.arange(n_terms) == 0),
-            spread=float(
-                np.clip(problem.squares / problem.weight / (dispersion + 1e-300), 1e-9, 1e8)
-            ),
+            spread=float(np.clip(spread, 1e-9, 1e8)),
             score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
             following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),

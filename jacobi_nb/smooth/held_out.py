@@ -35,8 +35,7 @@ def held_out_predictor(eta: Array, derivatives: Derivatives, variance: Array) ->
     if coupling is None:
         leverage = np.minimum(variance * information, 1 - 1e-6)
         return eta - leave_one_out(leverage * score / information, leverage)
-    leverage = (
-        variance * information[:, None] - (variance @ coupling[..., None]) * coupling[:, None]
-    )
+    leverage = variance * information[:, None]
+    leverage -= (variance @ coupling[..., None]) * coupling[:, None]
     kept = (1 + 1e-6) * np.eye(eta.shape[1]) - leverage
     return np.asarray(eta - np.linalg.solve(kept, variance @ score[..., None])[..., 0])

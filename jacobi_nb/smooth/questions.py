@@ -18,7 +18,7 @@ from ..inference.intervals import Uncertainty
 from .confounding import Mask, best_penalty, regress_on_others, widen
 
 # %% auto #0
-__all__ = ['Estimate', 'Equations']
+__all__ = ['Estimate', 'AdjustedEstimate', 'Equations']
 
 # %% ../../nbs/smooth/questions.ipynb #d87388da
 # In variances of y: flat for an estimate, yet finite for a column that repeats others.
@@ -26,7 +26,7 @@ _WIDE_PRIOR = 100.0
 _LEAST_SHARE = 0.01  # of a term's variance: if the other columns leave less, they determine it
 
 
-class Estimate(NamedTuple):
+class AdjustedEstimate(NamedTuple):
     """Coefficients for one question. `is_confounded` if other columns determine its own.
 
     `parameters` has a row for each of the likelihood's own: its change, and then a root of its
@@ -37,6 +37,9 @@ class Estimate(NamedTuple):
     error: Uncertainty
     is_confounded: bool = False
     parameters: Array = np.empty((0, 1))
+
+
+Estimate = AdjustedEstimate
 
 
 class _Factors(NamedTuple):
@@ -108,7 +111,7 @@ class Equations:
         known, sizes = self._factors, np.sqrt(self.reference)
         if j not in known.regressions:
             own = self.involves[:, j] & (sizes > 0)
-            alike = ~self.involves[:, self.n > self.n[j]].any(axis=1)
+            alike = self.involves @ (self.n > self.n[j]) == 0
             lowest = own & (self.reference == self.reference[own & alike].max())
             judged = known.eigensystem if alike.all() else self._eigensystem(alike)
             penalty = best_penalty(*judged, own[alike], lowest[alike], self.n[j])
@@ -132,7 +135,7 @@ class Equations:
         predictors = self.spread**0.5 * slopes[:, asked[own]]
         return np.hstack([directions, predictors]), bool(is_lost.any())
 
-    def about(self, columns: Sequence[int]) -> Estimate:
+    def about(self, columns: Sequence[int]) -> AdjustedEstimate:
         """The estimate for a question on the first of `columns`, at given values of any others."""
         known, scales, sd = self._factors, np.sqrt(self.variances)[:, None], np.sqrt(self.noise)
         directions, is_confounded = self._directions(list(columns))
@@ -144,7 +147,7 @@ class Equations:
 
         def of_series(values: Array) -> Array:
             """The rows for the series' terms. An exposure comes last, and is not estimated."""
-            count = np.count_nonzero(self.reference)
+            count = int(np.count_nonzero(self.reference))
             extra = len(self.offset) - count
             return np.pad(values[:count], [(0, extra), (0, 0)]) if extra else values[:count]
 
@@ -159,7 +162,7 @@ class Equations:
         error = Uncertainty(
             of_series(root), self.residual_dof, term_dof, np.empty(0), parts=tuple(parts)
         )
-        found = Estimate(self.offset + of_series(unknowns)[:, 0], error, is_confounded)
+        found = AdjustedEstimate(self.offset + of_series(unknowns)[:, 0], error, is_confounded)
         if self.following is None:
             return found
         change, own = self.following
