@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.special import expit
 from statsmodels.regression.linear_model import GLS
 
+from benchmarks.calibration import draw_study
 from jacobi_nb import SmoothClassifier, SmoothRegressor, load
 from jacobi_nb.smooth.serial import time_steps, whitening_cost, whitening_matrix
 
@@ -214,3 +215,8 @@ def test_a_few_age_bands_are_no_series():
     ratio = model.contrast("smoker", "yes", "no", scale="ratio").iloc[0]
     assert model.time_ is None and ratio["estimate"] == pytest.approx(1.43, abs=0.03)
     assert [ratio["low"], ratio["high"]] == pytest.approx([1.16, 1.76], abs=0.06)
+
+
+@pytest.mark.parametrize("seed", [674, 1224, 1247])
+def test_a_discrete_y_with_groups_and_serial_noise_does_not_run_away(seed):
+    assert np.abs(draw_study(seed).fit().coef_).max() < 20

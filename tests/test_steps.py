@@ -109,3 +109,12 @@ def test_a_step_in_a_date_is_named_by_its_first_day_despite_gaps():
 def test_a_random_walk_has_no_steps():
     t, walks = np.arange(200.0)[:, None], np.random.default_rng(0).normal(size=(6, 200)).cumsum(1)
     assert all(jn.SmoothRegressor().fit(t, y).steps_.empty for y in walks)
+
+
+def test_a_short_series_shows_its_step_and_not_a_curve_through_every_row():
+    years, found = np.arange(1871.0, 1971)[:, None], 0
+    for seed in range(10):
+        flow = np.random.default_rng(seed).normal(np.where(years[:, 0] < 1899, 1100, 850), 100)
+        places = jn.SmoothRegressor().fit(years, flow).steps_["place"]
+        found += len(places) == 1 and abs(places[0] - 1898.5) < 3
+    assert found >= 7

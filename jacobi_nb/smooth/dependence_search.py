@@ -155,10 +155,12 @@ def likeliest_timeline(
 
 def first_serial_fit(setup: Setup, dependence: Dependence, time: Timeline) -> Fit:
     """A first fit with serial noise. It has a nugget if rows share a time, or if that pays."""
+    # Too small a nugget would make rows at one time nearly equal, which a discrete y cannot be.
     has_ties = bool((time.steps == 0).any())
-    serial = replace(dependence, time=time, rho=0.6, nugget=constants.NUGGETS[0] * has_ties)
+    first, *others = constants.NUGGETS[::-1] if has_ties else (0.0, *constants.NUGGETS[1:])
+    serial = replace(dependence, time=time, rho=0.6, nugget=first)
     best = plain = first_fit(setup._replace(dependence=serial))
-    for nugget in constants.NUGGETS[1:]:
+    for nugget in others:
         assert best.setup.dependence is not None
         start = best.on(dependence=replace(best.setup.dependence, nugget=nugget))
         trial = fit_terms(start.setup, best.blocks, constants.FIRST_TOLERANCE, best)

@@ -67,11 +67,11 @@ class Scan:
         ends = np.append([0, n], below[np.array(cuts, np.intp) - 1])
         falls *= np.abs(below - ends[:, None]).min(axis=0) >= constants.STEP_ROWS
         left = np.maximum(squares[:, 0] - falls.max(axis=1), 1e-9 * total)
-        without, with_it = n * np.log([squares[:, 0], left]) + 2 * np.arange(len(left))
+        spent = np.arange(len(left)) + len(cuts) + 2
+        without, with_it = n * np.log([squares[:, 0], left]) + 2 * n * spent / (n - spent).clip(1)
         k = int(with_it.argmin())
-        chances = softmax(-n / 2 * np.log(np.maximum(squares[k] - falls[k], left[k]))) * (
-            falls[k] > 0
-        )
+        chances = softmax(-n / 2 * np.log(np.maximum(squares[k] - falls[k], left[k])))
+        chances *= falls[k] > 0
         cut = int(np.searchsorted(chances.cumsum(), chances.sum() / 2)) + 1
         return Choice(cut, k + 1, without.min() - with_it[k])
 
@@ -139,7 +139,7 @@ def _column_steps(fit: Fit, j: int, coef: Array, r: Array, w: Array) -> Array:
     g = np.linalg.eigh(rough * w @ rough.T)[1][:, -1] @ rough
     if (w @ g) ** 2 < 0.9 * w.sum() * (w @ g**2):
         multipliers.insert(0, g / np.sqrt(np.average(g**2, weights=w)))
-    size = min(8 + 2 * len(elements), m // 2 + 1, constants.STEP_DEGREE)
+    size = min(8 + 2 * len(elements), m // 3 + 1, constants.STEP_DEGREE)
     ranks = (np.arange(m) + 0.5) / m
     # Where rows crowd at an end, a warped polynomial is slow to follow. A logarithm is not.
     cusps = np.log([ranks, 1 - ranks]) if m > 30 else np.empty((0, m))

@@ -221,6 +221,7 @@ def fit_terms(
     if dependence is not None and dependence.propagates(likelihood):
         slack = 2e-5 * (50 + dependence.Z.shape[1])  # The variances creep up over many steps.
 
+    null = (0 * eta.T + data.offset).T + level
     for turn in range(_STEPS):
         # Far from the fit, the working response would teach the prior the shape of the link. And
         # late on, the prior and the working weights can chase each other for ever.
@@ -238,7 +239,7 @@ def fit_terms(
         learnt = setup.dependence and setup.dependence.given(aims)
         move = setup._replace(dependence=learnt).predictor(table.T @ aim) - eta
         rows = likelihood, data.y, data.weights, eta, move
-        share = 1.0 if likelihood.is_quadratic else step_length(*rows, now)
+        share = 1.0 if likelihood.is_quadratic else step_length(*rows, now, null)
         if share < 1 and setup.dependence:
             learnt = setup.dependence.given(aims, share)
         turning = solution.reduced[0].parameters @ np.append(-aims[0], 1)

@@ -68,10 +68,8 @@ class Grouping(NamedTuple):
         group, q = points[:, self.column], len(self.factor)
         known = ~np.isnan(group)
         places = q * group[known, None].astype(np.intp) + np.arange(q)
-        parts = self.covariates(points)[known].ravel(), places.ravel()
-        return sparse.csr_matrix(
-            (*parts, np.append(0, q * known.cumsum())), (len(points), self.size)
-        )
+        entries, starts = self.covariates(points)[known].ravel(), np.append(0, q * known.cumsum())
+        return sparse.csr_matrix((entries, places.ravel(), starts), (len(points), self.size))
 
 
 def group_design(groupings: Sequence[Grouping], points: Array) -> Matrix:

@@ -16,14 +16,24 @@ __all__ = ['step_length', 'next_step', 'winsorising_bound']
 
 # %% ../../nbs/smooth/reweighting.ipynb #5840a971
 def step_length(
-    likelihood: Likelihood, y: Array, weights: Array, eta: Array, move: Array, at: Derivatives
+    likelihood: Likelihood,
+    y: Array,
+    weights: Array,
+    eta: Array,
+    move: Array,
+    at: Derivatives,
+    null: Array | None = None,
 ) -> float:
-    """The share of a step that is sure to lower the penalised loss. `at` belongs to `eta`."""
+    """The share of a step that is sure to lower the penalised loss. `at` belongs to `eta`.
+
+    It may not rise to twice the loss of any `null` predictors.
+    """
     before, share = likelihood.loss(y, eta), 1.0
     fall, bend = (np.sum(weights @ (move * part)) for part in (at.score, at.times(move)))
+    room = np.inf if null is None else max(weights @ (2 * likelihood.loss(y, null) - before), 0)
     while share > 1e-6:
         rise = weights @ (likelihood.loss(y, eta + share * move) - before - 1e-9 * np.abs(before))
-        if rise + share * fall <= 0.9 * share * bend:
+        if rise <= min(share * (0.9 * bend - fall), room):
             break
         share /= 2
     return share
