@@ -31,7 +31,7 @@ from ..reporting.effect_tables import check_choice, is_discrete_column, tukey_p_
 from ..reporting.sums import ResponseTable, TermMeans, keep_term_means, refine_nodes
 from ..smooth.cones import Cone
 from ..smooth.estimates import Estimating
-from ..smooth.questions import Estimate
+from ..smooth.questions import AdjustedEstimate
 from ..smooth.shapes import project
 from ..tensor import Expansion
 
@@ -59,15 +59,19 @@ def _gather(model: Model, pair: Sequence[int]) -> tuple[Estimating, TermMeans]:
     return found, keep_term_means(found.series, model.rows().points, model.rows().weights)
 
 
-def estimate_of(model: Model, terms: Estimating, output: int, columns: Sequence[int]) -> Estimate:
+def estimate_of(
+    model: Model, terms: Estimating, output: int, columns: Sequence[int]
+) -> AdjustedEstimate:
     """One output's estimate, before any shape is imposed."""
     if not terms.equations:
-        return Estimate(model.output_series(output).coef, model.error(output))
+        return AdjustedEstimate(model.output_series(output).coef, model.error(output))
     with one_blas_thread():
         return terms.equations[output].about(columns)
 
 # %% ../../nbs/answers/estimates.ipynb #f2e37d77
-def _with_shape(estimate: Estimate, axes: Expansion, j: int, shapes: Sequence[str]) -> Estimate:
+def _with_shape(
+    estimate: AdjustedEstimate, axes: Expansion, j: int, shapes: Sequence[str]
+) -> AdjustedEstimate:
     """The nearest estimate that has the shapes. `axes` holds its terms, but for any exposure."""
     own, coef = slice(1, len(axes.indices)), estimate.coef.copy()
     root = narrow_root(estimate.error.root[own])
@@ -76,7 +80,7 @@ def _with_shape(estimate: Estimate, axes: Expansion, j: int, shapes: Sequence[st
         coef[own] = root @ project(centre, root, Cone(axes, j, shapes))
     root = np.column_stack([coef - estimate.coef, estimate.error.root])
     error, parameters = replace(estimate.error, root=root), np.insert(estimate.parameters, 1, 0, 1)
-    return Estimate(coef, error, estimate.is_confounded, parameters)
+    return AdjustedEstimate(coef, error, estimate.is_confounded, parameters)
 
 # %% ../../nbs/answers/estimates.ipynb #7c1cabe6
 _HERMITE_NODES = 20  # enough for random effects with a standard deviation of 3 on the link's scale
@@ -115,7 +119,7 @@ class Linear(NamedTuple):
     error: Uncertainty
 
 
-def _of_ordered_classes(estimate: Estimate, means: Array, slopes: Array) -> list[Linear]:
+def _of_ordered_classes(estimate: AdjustedEstimate, means: Array, slopes: Array) -> list[Linear]:
     """The chance of a class is that of passing the threshold below it, but not the one above."""
     error, count = estimate.error, len(estimate.parameters)
     root = np.vstack([*np.pad(error.root, [(0, 0), (0, count)]), *estimate.parameters[:, 1:]])
@@ -156,9 +160,9 @@ class Question:
         if self.X is not None:
             self.rows = (points := self.model.read(self.X)), np.ones(len(points))
             self.means = partial(term_means, self.terms.series.bases, *self.rows)
-        self._known: dict[int, Estimate] = {}
+        self._known: dict[int, AdjustedEstimate] = {}
 
-    def estimate(self, output: int) -> Estimate:
+    def estimate(self, output: int) -> AdjustedEstimate:
         """The coefficients of `terms.series` for one output, and their error."""
         if output not in self._known:
             found = estimate_of(self.model, self.terms, output, self.columns)

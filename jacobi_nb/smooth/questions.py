@@ -18,7 +18,7 @@ from ..inference.intervals import Uncertainty
 from .confounding import Mask, best_penalty, regress_on_others, widen
 
 # %% auto #0
-__all__ = ['Estimate', 'AdjustedEstimate', 'Equations']
+__all__ = ['AdjustedEstimate', 'Equations']
 
 # %% ../../nbs/smooth/questions.ipynb #d87388da
 # In variances of y: flat for an estimate, yet finite for a column that repeats others.
@@ -37,9 +37,6 @@ class AdjustedEstimate(NamedTuple):
     error: Uncertainty
     is_confounded: bool = False
     parameters: Array = np.empty((0, 1))
-
-
-Estimate = AdjustedEstimate
 
 
 class _Factors(NamedTuple):
