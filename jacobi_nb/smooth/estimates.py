@@ -21,13 +21,7 @@ from .cones import on_cubics
 from .confounding import Mask
 from .dependent import Dependence, Sums, WeightedRows, timeline, working_responses
 from .equations import Step, Working
-from jacobi_nb.smooth.estimating_design import (
-    Design,
-    added_blocks,
-    choose_design,
-    design_priors,
-    in_full_space,
-)
+from .estimating_design import Unknowns, added_blocks, in_full_space
 from .fit_errors import FitErrors
 from .likelihoods.classes import Bernoulli
 from .likelihoods.counts import Hazard
@@ -41,15 +35,6 @@ from ..tensor import Expansion, design_blocks
 __all__ = ['Estimating', 'estimating_equations']
 
 # %% ../../nbs/smooth/estimates.ipynb #af99ef6b
-def _all_rows(errors: FitErrors) -> Dependence:
-    """Every row that the fit still holds."""
-    setup, sample = errors.average.leader.setup, errors.sample
-    if setup.dependence:
-        return setup.dependence
-    rows = replace(setup.data, points=sample.points, y=errors.y, weights=sample.scaled_weights)
-    return Dependence(rows, np.arange(len(rows.y)))
-
-
 def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
     """Each output's working response, the residuals of the first, and the level taken from them."""
     likelihood, y = fit.setup.likelihood, rows.rows.y
@@ -65,7 +50,7 @@ def _working(fit: Fit, rows: Dependence) -> tuple[list[Working], Array, float]:
     return [working], working.response[:, 0] + level - series, level
 
 
-def _sums(rows: Dependence, design: Design, working: Working, factor: Array | float) -> Sums:
+def _sums(rows: Dependence, design: Unknowns, working: Working, factor: Array | float) -> Sums:
     """The sums of the kept rows, each weighted by a further `factor`."""
     points, kept, terms = rows.rows.points, design.kept, design.table
     if time := rows.time:
@@ -75,13 +60,12 @@ def _sums(rows: Dependence, design: Design, working: Working, factor: Array | fl
     return WeightedRows(rows, terms, len(terms(np.arange(1))), working).sums(rows.whitening)
 
 # %% ../../nbs/smooth/estimates.ipynb #b5029edd
+_Totals = tuple[Array, Array, Array]
+
+
 def _with_other_rows(
-    totals: tuple[Array, Array, Array],
-    errors: FitErrors,
-    design: Design,
-    scores: Array,
-    share: float,
-) -> tuple[Array, Array, Array]:
+    totals: _Totals, errors: FitErrors, design: Unknowns, scores: Array, share: float
+) -> _Totals:
     """The Gram matrix, the right side and the excess of its variance, for the whole table.
 
     `totals` are those of the sample, whose rows have `scores`, and of which a `share` was kept.
@@ -106,11 +90,8 @@ def _with_other_rows(
     # This takes any coefficients to those of the fit's terms that best stand in for them.
     carry = np.linalg.solve(gram[own] + 1e-9 * gram[0, 0] * np.eye(len(place)), gram[place])
     carry[:, place] = np.eye(len(place))
-    return (
-        gram + carry.T @ (whole - gram[own]) @ carry,
-        rhs + (right - rhs[place]) @ carry,
-        excess + (gain - 1) * carry.T @ excess[own] @ carry,
-    )
+    excess = excess + (gain - 1) * carry.T @ excess[own] @ carry
+    return gram + carry.T @ (whole - gram[own]) @ carry, rhs + (right - rhs[place]) @ carry, excess
 
 # %% ../../nbs/smooth/estimates.ipynb #a03c7f63
 def _loads(errors: FitErrors, rows: Dependence) -> Array:
@@ -139,9 +120,9 @@ def _residual_squares(sums: Sums, reduced: Reduced) -> Array:
     return np.asarray(total - cross - cross.T + taken.T @ (sums.ZZ @ taken))
 
 
-def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Iterator[Equations]:
+def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> Iterator[Equations]:
     """The equations of each output, for a series of `n_terms` terms. `fit` is in their space."""
-    rows, noise, kept, gaps = _all_rows(errors), errors.noise, design.kept, design.gaps
+    rows, noise, kept, gaps = errors.rows, errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
     loads, in_fit = _loads(errors, rows), find_terms(fit.indices, design.indices[gaps])
     for k, working in enumerate(workings):
@@ -178,7 +159,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Design, n_terms: int) -> Ite
             score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
             following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),
-            **design_priors(fit, design, weight, _design_effects(sums, elimination)),
+            **design.priors(weight, _design_effects(sums, elimination)),
         )
 
 
@@ -224,12 +205,12 @@ def estimating_equations(
 
     `exposure` is the value of any such column where u is 1. Any two `columns` are sure of a pair.
     """
-    leaders, rows = [in_full_space(e.average.leader, max_order) for e in fits], _all_rows(fits[0])
+    leaders, rows = [in_full_space(e.average.leader, max_order) for e in fits], fits[0].rows
     fit, d = leaders[0], rows.rows.points.shape[1]
     (space, stated), (added, left_out) = fit.setup[:2], added_blocks(fit, columns)
-    design = choose_design(fit, rows, np.concatenate([added, *(own.blocks for own in leaders)]))
+    design = Unknowns(fit, rows, np.concatenate([added, *(own.blocks for own in leaders)]))
 
-    bases, indices = list(space.bases_for(design.blocks)), design.indices
+    bases, indices = list(design.bases), design.indices
     if (j := fit.setup.data.exposure) is not None:
         bases[j], indices = LogExposure(exposure), np.vstack([indices, np.arange(len(bases)) == j])
     pairs = zip(fits, leaders, strict=True)
@@ -241,12 +222,8 @@ def estimating_equations(
     on_axes = replace(sample, points=sample.points[:, space.sources])
     extended = extrapolate(Expansion(bases, indices, coef), on_axes, term_dof, policy)
     series = Expansion(*merge_axes(extended.bases, space.sources, indices), coef)
-    found = Estimating(
-        series, equations, left_out[:d, :d], design.exempt, stated.interactions is not None
-    )
-    if not stated.shapes:
-        return found
-    axes = Expansion(space.bases_for(design.blocks), design.indices, coef[: len(design.indices)])
-    return found._replace(
-        series=on_cubics(series, stated.shapes, policy), shapes=dict(stated.shapes), axes=axes
-    )
+    is_stated, axes = stated.interactions is not None, None
+    if shapes := dict(stated.shapes):
+        series = on_cubics(series, shapes, policy)
+        axes = Expansion(design.bases, design.indices, coef[: len(design.indices)])
+    return Estimating(series, equations, left_out[:d, :d], design.exempt, is_stated, shapes, axes)

@@ -5,9 +5,8 @@
 # %% ../../nbs/smooth/estimating_design.ipynb #953ac232
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -23,8 +22,7 @@ from .spaces import FIRST_ORDER, MISSING, TermSpace
 from ..tensor import Expansion, design_blocks, design_matrix
 
 # %% auto #0
-__all__ = ['reference_variances', 'added_blocks', 'in_full_space', 'complete_rows', 'group_means', 'Design', 'choose_design',
-           'design_priors']
+__all__ = ['reference_variances', 'added_blocks', 'in_full_space', 'complete_rows', 'group_means', 'Unknowns']
 
 # %% ../../nbs/smooth/estimating_design.ipynb #cd2e757a
 _MOST_ADDED, _TOP_DEGREE, _TOP_PRODUCT = 300, 10, 3  # the last is for the two degrees of a pair
@@ -132,83 +130,66 @@ def group_means(
     return means, squares - np.sum(means * sums, axis=0) > _WITHIN * squares
 
 # %% ../../nbs/smooth/estimating_design.ipynb #37ce2950
-class Design(NamedTuple):
-    """The estimates' terms, as in a `Fit`, and their rows.
-
-    - `kept`, `exempt`: the results of `complete_rows`.
-    - `gaps`: the terms that mark a missing value, of which the kept rows have none.
-    - `table`: the (unknowns, m) values of the unknowns, as a function of m rows.
-    - `means_of`: the terms, counted without the constant, whose means in groups follow the terms.
-    - `n`: for each column, the kept observations, or their groups if it is constant within those.
-    """
-
-    blocks: IntArray
-    owner: IntArray
-    indices: IntArray
-    kept: Mask
-    exempt: list[int]
-    gaps: IntArray
-    table: Callable[[IntArray], Array]
-    means_of: IntArray
-    n: Array
-
-
-def choose_design(fit: Fit, rows: Dependence, blocks: IntArray) -> Design:
-    """The design of these `blocks`, for the `rows` of a fit."""
-    space, points = fit.setup.space, rows.rows.points[:, fit.setup.space.sources]
-    kept, exempt = complete_rows(rows.rows.points, _columns_with_gaps(fit))
-    blocks = distinct_rows(blocks)[0]
-    is_gap = ((blocks == MISSING) & ~np.isin(space.sources, exempt)).any(axis=1)
-    is_main = np.count_nonzero(blocks, axis=1) == 1
-    blocks, is_gap, is_main = (own[is_main | ~is_gap] for own in (blocks, is_gap, is_main))
-    indices, owner = space.indices(blocks)
-    bases, indices = space.bases_for(blocks), np.pad(indices, [(1, 0), (0, 0)])
-
-    is_low = is_main & (blocks.sum(axis=1) != MISSING) & (_degrees(space, blocks) <= _TOP_PRODUCT)
-    low, tables, means_of = np.flatnonzero(is_low[owner]), [], np.empty(0, np.intp)
-    weights, columns = rows.rows.weights * kept, np.arange(space.sources.max() + 1)
-    n = np.full(len(columns), fit.setup.likelihood.count_observations(rows.rows.y, weights))
-    # A model that is stated in full is the user's own, and is reported as it stands.
-    is_stated = fit.setup.specification.is_unshrunk(space, blocks).all()
-    for grouping in () if is_stated else rows.groupings:
-        group = np.nan_to_num(rows.rows.points[:, grouping.column], nan=grouping.n_groups)
-        terms, codes = Expansion(bases, indices[1 + low], np.zeros(len(low))), group.astype(np.intp)
-        means, varies = group_means(terms, points, codes, weights)
-        tables.append((means[:, varies], codes))
-        means_of = np.append(means_of, low[varies])
-        is_constant = ~np.isin(columns, space.sources[terms.indices[varies].any(axis=0)])
-        n[is_constant] = np.minimum(n[is_constant], len(np.unique(codes[kept])))
-
-    def table(some: IntArray) -> Array:
-        own = design_matrix(bases, indices, points[some])
-        return np.vstack([own.T, *(means[codes[some]].T for means, codes in tables)])
-
-    gaps = 1 + np.flatnonzero(is_gap[owner])
-    return Design(blocks, owner, indices, kept, exempt, gaps, table, means_of, n)
-
-# %% ../../nbs/smooth/estimating_design.ipynb #ecddad68
 _FLOOR = 3.0  # a line's least prior variance, over that of its estimate
 
 
-def design_priors(
-    fit: Fit, design: Design, weight: float, design_effects: Array | float
-) -> dict[str, Any]:
-    """The fields of `Equations` that describe the unknowns, given the information of the rows."""
-    space, blocks, n_means = fit.setup.space, design.blocks, len(design.means_of)
-    prior, used = terms_prior(fit.setup, blocks, design.owner)
-    logs = prior.offset + prior.features @ prior.slopes(fit.setup.theta[used])
-    learnt = np.pad(np.exp(logs.clip(-60, 60)), (0, n_means))
-    owner = np.append(design.owner, design.owner[design.means_of])
-    reference, degrees = reference_variances(space, blocks)[owner], _degrees(space, blocks)[owner]
-    is_main = np.count_nonzero(blocks, axis=1)[owner] == 1
-    floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
-    involves = (blocks[owner] > 0) @ (space.sources[:, None] == np.arange(len(design.n)))
-    when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
-    reference[len(design.owner) :] = 0.0
-    return {
-        "n": design.n,
-        "involves": np.pad(involves, [(1, 0), (0, 0)]),
-        "variances": np.append(np.exp(FLAT), np.maximum(learnt, floor)),
-        "when_asked": np.append(0, when_asked) * design_effects ** np.append(1, 2 - is_main),
-        "reference": np.append(1e6, reference),
-    }
+class Unknowns:
+    """The terms of some `blocks`, as in a `Fit`, and then their means in the groups of `rows`.
+
+    - `kept`, `exempt`: the results of `complete_rows`.
+    - `gaps`: the terms that mark a missing value, of which the kept rows have none.
+    - `n`: for each column, the kept observations, or their groups if it is constant within those.
+    """
+
+    def __init__(self, fit: Fit, rows: Dependence, blocks: IntArray) -> None:
+        space, data, blocks = fit.setup.space, rows.rows, distinct_rows(blocks)[0]
+        self.kept, self.exempt = complete_rows(data.points, _columns_with_gaps(fit))
+        is_gap = ((blocks == MISSING) & ~np.isin(space.sources, self.exempt)).any(axis=1)
+        is_main = np.count_nonzero(blocks, axis=1) == 1
+        blocks, is_gap, is_main = (own[is_main | ~is_gap] for own in (blocks, is_gap, is_main))
+        indices, owner = space.indices(blocks)
+        self.blocks, self.bases, self._setup = blocks, space.bases_for(blocks), fit.setup
+        self.indices = np.pad(indices, [(1, 0), (0, 0)])
+        self.gaps = 1 + np.flatnonzero(is_gap[owner])
+
+        is_low = is_main & (blocks != MISSING).all(1) & (_degrees(space, blocks) <= _TOP_PRODUCT)
+        low, weights = np.flatnonzero(is_low[owner]), data.weights * self.kept
+        terms = Expansion(self.bases, indices[low], np.zeros(len(low)))
+        self._points, self._owner = data.points[:, space.sources], owner
+        self._means: list[tuple[Array, IntArray]] = []
+        count = fit.setup.likelihood.count_observations(data.y, weights)
+        self.n = np.full(data.points.shape[1], count)
+        # A model that is stated in full is the user's own, and is reported as it stands.
+        for g in () if fit.setup.specification.is_unshrunk(space, blocks).all() else rows.groupings:
+            codes = np.nan_to_num(data.points[:, g.column], nan=g.n_groups).astype(np.intp)
+            means, varies = group_means(terms, self._points, codes, weights)
+            self._means.append((means[:, varies], codes))
+            self._owner = np.append(self._owner, owner[low[varies]])
+            varying = space.sources[terms.indices[varies].any(axis=0)]
+            constant = np.setdiff1d(np.arange(len(self.n)), varying)
+            self.n[constant] = np.minimum(self.n[constant], len(np.unique(codes[self.kept])))
+
+    def table(self, rows: IntArray) -> Array:
+        """The (unknowns, m) values at m rows."""
+        own = design_matrix(self.bases, self.indices, self._points[rows])
+        return np.vstack([own.T, *(means[codes[rows]].T for means, codes in self._means)])
+
+    def priors(self, weight: float, design_effects: Array | float) -> dict[str, Array]:
+        """The fields of `Equations` that describe them, given the information of the rows."""
+        space, blocks = self._setup.space, self.blocks[self._owner]
+        is_term = np.arange(len(blocks)) < len(self.indices) - 1
+        prior, used = terms_prior(self._setup, self.blocks, self._owner[is_term])
+        logs = prior.offset + prior.features @ prior.slopes(self._setup.theta[used])
+        learnt = np.pad(np.exp(logs.clip(-60, 60)), (0, np.count_nonzero(~is_term)))
+        reference, degrees = reference_variances(space, blocks), _degrees(space, blocks)
+        is_main = np.count_nonzero(blocks, axis=1) == 1
+        floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
+        involves = (blocks > 0) @ (space.sources[:, None] == np.arange(len(self.n)))
+        when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
+        return {
+            "n": self.n,
+            "involves": np.pad(involves, [(1, 0), (0, 0)]),
+            "variances": np.append(np.exp(FLAT), np.maximum(learnt, floor)),
+            "when_asked": np.append(0, when_asked) * design_effects ** np.append(1, 2 - is_main),
+            "reference": np.append(1e6, reference * is_term),
+        }

@@ -22,7 +22,8 @@ from ..inference.intervals import FitStatistics, Uncertainty, narrow_root
 from ..inference.noise import NoiseModel, learn_loads, sandwich_root, unseen_labels
 from .assembly import Average, group_effects, held_factors
 from .dependence_search import serial_gain
-from .group_predictions import GroupEffects, GroupVariance, group_variance
+from .dependent import Dependence
+from .group_predictions import GroupEffects, GroupVariance, conditional_arrays
 from .held_out import held_out_predictor, predictor_variance
 from .likelihoods.base import Likelihood
 from .likelihoods.proportions import Binomial
@@ -109,6 +110,13 @@ class FitErrors:
         return self.likelihood.observed(self.sample.points, self.sample.y[:, 0])
 
     @cached_property
+    def rows(self) -> Dependence:
+        """Every row that the fit still holds: the sample, unless the rows are dependent."""
+        setup, sample = self.average.leader.setup, self.sample
+        own = replace(setup.data, points=sample.points, y=self.y, weights=sample.scaled_weights)
+        return setup.dependence or Dependence(own, np.arange(len(own.y)))
+
+    @cached_property
     def eta(self) -> Array:
         """The linear predictors of the sample."""
         points, link = self.sample.points, self.likelihood.link
@@ -150,8 +158,9 @@ class FitErrors:
         each = list(_loadings(self.average, output, root))
         # Each member has learnt its own variances, so its draws are in units of their own.
         loadings = reduce(np.add, (elimination.factor @ own for elimination, own in each))
-        known = each[0][0], self.groups[output], self.average.leader.posterior.noise
-        return group_variance(self._series(output), root, loadings, *known)
+        arrays, dense = conditional_arrays(each[0][0], self.average.leader.posterior.noise)
+        series, groups = self._series(output), self.groups[output]
+        return GroupVariance(series, root, loadings, arrays, groups, dense)
 
     def _between_groups(self, output: int, root: Array) -> Iterator[tuple[Array, float]]:
         """For each grouping, a root of the covariance that is due to it, and its dof."""
@@ -214,8 +223,8 @@ class FitErrors:
     @cached_property
     def dof(self) -> float:
         """The degrees of freedom that the leader spends, on its terms and any random effects."""
-        leader, own = self.average.leader, self.average.leader.setup.dependence
-        return leader.dof + sum(map(effective_dof, own.eliminations if own else (), leader.roots))
+        leader = self.average.leader
+        return leader.dof + sum(map(effective_dof, self.rows.eliminations, leader.roots))
 
     @cached_property
     def noise(self) -> RowNoise:
@@ -262,12 +271,12 @@ class FitErrors:
     @cached_property
     def _residuals(self) -> Array:
         """The (n, outputs) errors of prediction for rows that the fit has not seen."""
-        y, eta, dependence = self.sample.y, self.held_out.eta, self.average.leader.setup.dependence
+        y, eta = self.sample.y, self.held_out.eta
         link = self.likelihood.link.at(self.sample.points)
         if eta.ndim > 1 or isinstance(link, CumulativeLogit):
             p = link.probabilities(eta)[0] if isinstance(link, CumulativeLogit) else softmax(eta, 1)
             return np.asarray((y == np.arange(p.shape[1])) - p)
-        if dependence and dependence.time:
+        if self.rows.time:
             h = self.held_out.leverage
             eta = self.eta + (eta - self.eta) * 2 / (np.sqrt((1 + h) / (1 - h)) + 1)
         return y - link.inverse(eta)[:, None]

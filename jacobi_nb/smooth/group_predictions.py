@@ -18,7 +18,7 @@ from .random_effects import Elimination, Grouping, group_design, slices
 from ..tensor import Expansion, design_blocks
 
 # %% auto #0
-__all__ = ['GroupEffects', 'GroupVariance', 'group_variance']
+__all__ = ['GroupEffects', 'GroupVariance', 'conditional_arrays']
 
 # %% ../../nbs/smooth/group_predictions.ipynb #d6fe651f
 class GroupEffects(NamedTuple):
@@ -61,6 +61,9 @@ class GroupEffects(NamedTuple):
         return slopes
 
 # %% ../../nbs/smooth/group_predictions.ipynb #6d85cd0f
+_Compressed = tuple[Array, IntArray, IntArray]
+
+
 @dataclass(frozen=True, eq=False)
 class GroupVariance:
     """The variance of the error of a series plus its random effects. Call it on (n, d) points.
@@ -74,7 +77,7 @@ class GroupVariance:
     fit: Expansion
     root: Array
     loadings: Array
-    conditional: tuple[Array, IntArray, IntArray]
+    conditional: _Compressed
     groups: GroupEffects
     dense: Array = field(default_factory=lambda: np.empty((0, 0)))
 
@@ -105,17 +108,9 @@ class GroupVariance:
         return variance
 
 
-def group_variance(
-    fit: Expansion,
-    root: Array,
-    loadings: Array,
-    elimination: Elimination,
-    groups: GroupEffects,
-    noise: float,
-) -> GroupVariance:
-    """The `GroupVariance` after an elimination, given the `loadings` of the effects."""
+def conditional_arrays(elimination: Elimination, noise: float) -> tuple[_Compressed, Array]:
+    """The fields `conditional` and `dense` of a `GroupVariance`."""
     nested, crossed, dense, _ = elimination.inverse
     parts = [sparse.csr_matrix(elimination.factor @ part) for part in (nested, crossed)]
     both = sparse.hstack(parts, "csr") * np.sqrt(noise)
-    arrays = both.data, both.indices, both.indptr
-    return GroupVariance(fit, root, loadings, arrays, groups, dense)
+    return (both.data, both.indices, both.indptr), dense

@@ -93,7 +93,7 @@ def distribution_of_y(errors: FitErrors, reference: Parametric | Normal) -> Pred
         is_free = setup.dependence is None and not setup.specification.shapes
         terms = _main_terms(errors.average, information) if is_free else None
         predictive = learn_centiles(reference, rows, labels, terms)
-    if (own := setup.dependence) is None or (time := own.time) is None:
+    if (time := (own := errors.rows).time) is None:
         return predictive
     serial = SerialNoise(time.column, time.series, float(own.rho), time.typical, own.nugget)
     return replace(predictive, serial=serial)
