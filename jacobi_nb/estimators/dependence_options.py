@@ -90,16 +90,16 @@ def read_times(columns: Columns, points: Array, time: Any) -> list[tuple[int, in
     if time is None:
         return []
     if isinstance(time, str) and time == "auto":
-        found = []
+        found, has_groups = [], any(column.role == "group" for column in columns)
         for j, column in enumerate(columns):
             if column.role != "predictor" or column.kind == "category" or column.periodic:
                 continue
-            values = np.unique(points[:, j])
-            values, is_time = (
-                values[~np.isnan(values)],
-                column.kind != "number" or _TIME.search(column.name),
-            )
-            if len(values) > 2 and (is_time or is_evenly_spaced(values)):
+            u = points[~np.isnan(points[:, j]), j]
+            is_time, values = column.kind != "number" or _TIME.search(column.name), np.unique(u)
+            if len(values) < 3 or not (is_time or is_evenly_spaced(values)):
+                continue
+            low, high = np.quantile(u, [0.25, 0.75])
+            if column.kind != "number" or is_time and has_groups or high - low > np.ptp(u) / 3:
                 series, steps, rows = _series_of(columns, points, j)
                 if steps >= max(_FEWEST_STEPS, 0 if is_time else 0.45 * rows):
                     found.append((j, series))

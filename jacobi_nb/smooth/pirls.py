@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from ..bayes.marginal_likelihood import Hyperprior, Optimum, Posterior
 from ..core.arrays import Array, IntArray
@@ -132,7 +133,12 @@ class Fit:
     def held_out(self) -> Array:
         """Each sampled row's predictors, had it been left out. The rows must be independent."""
         space, _, likelihood, data, *_ = self.setup
-        variance = predictor_variance(space.table(self.indices).T, self.roots, self.is_joint)
+        design = space.table(self.indices).T
+        if self.coef.ndim > 1:
+            variance = predictor_variance(design, self.roots, self.is_joint)
+        else:  # One root is triangular, which halves the work.
+            loadings = blas.dtrmm(1.0, self.posterior.root.T, design, 1, 1, 1, overwrite_b=True)
+            variance = np.einsum("ik,ik->i", loadings, loadings)
         derivatives = likelihood.derivatives(data.y, self.eta)
         return held_out_predictor(self.eta, derivatives, (data.weights * variance.T).T)
 
