@@ -9,11 +9,11 @@ from __future__ import annotations
 __all__ = ['SAMPLE_ROWS', 'SAMPLE_TERMS', 'MAX_TERMS', 'TOP_LEVEL', 'TOP_HARMONIC', 'SCREENED_LEVELS', 'PAIR_ELEMENTS',
            'LATTICE_TERMS', 'JOINT_UNKNOWNS', 'TEACHING_CLASSES', 'MOST_SLOPES', 'FIRST_TERMS', 'TERMS_PER_COLUMN',
            'SPARE_TERMS', 'TERMS_PER_DOF', 'FLOOR', 'WORTHWHILE', 'LEAST_GAIN', 'SETBACK', 'HANDICAP', 'CONFLICT',
-           'FEW_CELLS', 'PARSIMONY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE', 'HEAVY_TAILS',
-           'RESCALING', 'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'STEADY', 'CURVATURE', 'HIGH_CURVATURE',
-           'STRAY_ROWS', 'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN', 'BENT', 'STEP_ROUNDS',
-           'STEP_ROWS', 'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'NUGGETS', 'HARMLESS', 'DOUBT',
-           'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'PERSISTENT', 'NOT_WHITE']
+           'FEW_CELLS', 'COMPLEXITY_PENALTY', 'FIRST_TOLERANCE', 'TOLERANCE', 'SLOPE_STARTS', 'WINSORISED_SHARE',
+           'HEAVY_TAILS', 'RESCALING', 'FEW_LEVELS', 'ROWS_PER_FREE_LABEL', 'LARGE_LEVEL', 'STEADY', 'CURVATURE',
+           'HIGH_CURVATURE', 'STRAY_ROWS', 'TEMPERATURE', 'LEAST_SHARE', 'LEAST_CYCLES', 'STEP_PRICE', 'RAMP_GAIN',
+           'BENT', 'STEP_ROUNDS', 'STEP_ROWS', 'MOST_STEPS', 'STEP_DEGREE', 'SLOPE_LEVEL', 'SERIAL_Z', 'NUGGETS',
+           'HARMLESS', 'DOUBT', 'JUMP_SHARE', 'FEW_EFFECTIVE_ROWS', 'PERSISTENT', 'NOT_WHITE']
 
 # %% ../../nbs/smooth/constants.ipynb #3947d4d3
 # Sizes. They bound time and memory, and a larger one would only fit better.
@@ -38,7 +38,7 @@ CONFLICT = 6.0  # A group this far above its prior log variance shows that the p
 FEW_CELLS = 300  # In a smaller table the score tests are too weak to show that.
 
 # The prior.
-PARSIMONY = 1.2  # Many parameters overfit the marginal likelihood, so complexity is charged extra.
+COMPLEXITY_PENALTY = 1.2  # It exceeds 1 because many parameters overfit the marginal likelihood.
 FIRST_TOLERANCE, TOLERANCE = 0.6, 0.15  # gains in log marginal likelihood not worth a Newton step
 SLOPE_STARTS = (0.0, 8.0, 16.0)  # Nearly equal columns need slopes that no small step would reach.
 WINSORISED_SHARE = 0.05  # Otherwise a few huge values of y make the prior rough enough to fit them.
