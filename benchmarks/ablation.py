@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
@@ -16,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from numpy.random import default_rng
+from scipy.signal import lfilter
 from scipy.stats import gmean
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -37,7 +38,9 @@ WITHOUT: dict[str, dict[str, object]] = {
     "the test of curvature": {"HIGH_CURVATURE": -1},
     "averaging": {"TEMPERATURE": 1e-6},
     "winsorising": {"HEAVY_TAILS": np.inf},
-    "parsimony": {"PARSIMONY": 1.0},
+    "rescaling the prior": {"RESCALING": 0.0},
+    "steady counts": {"STEADY": 0.0},
+    "the extra penalty": {"COMPLEXITY_PENALTY": 1.0},
     "the handicap on interactions": {"HANDICAP": 0.0},
     "the restart in a small table": {"FEW_CELLS": 0},
     "the restart on a conflict": {"CONFLICT": np.inf},
@@ -51,9 +54,12 @@ WITHOUT: dict[str, dict[str, object]] = {
     "steps": {"STEP_ROUNDS": 0},
     "the checks on serial noise": {"JUMP_SHARE": 1.0, "NOT_WHITE": 1.0},
     "following stochastic trends": {"FEW_EFFECTIVE_ROWS": 0.0},
+    "following random walks": {"PERSISTENT": 0.0},
+    "doubt about serial noise": {"DOUBT": -1.0},
+    "nuggets": {"NUGGETS": (0.05,)},
 }
 CALIBRATION_SEEDS = range(400)
-CALIBRATED = [FULL, "free labels", "winsorising"]
+CALIBRATED = [FULL, "doubt about serial noise", "nuggets"]
 
 
 # Real tables with long tails, persistent series or structural zeros.
@@ -79,6 +85,34 @@ def _sizes(seed: int) -> Split:
     return Split(X[:150], y[:150], X[150:], y[150:])
 
 
+def _amounts(seed: int) -> Split:
+    """A mean that is simple, under noise with a very long tail."""
+    rng = default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(2000, 6)))
+    mean = np.exp(0.5 * X[0] + 0.3 * X[1]).to_numpy()
+    return Split(X, mean * rng.lognormal(-1.125, 1.5, 2000), X, mean)
+
+
+def _sites(seed: int) -> Split:
+    """One site in a hundred differs from the rest, and is the one that is asked about."""
+    X = pd.DataFrame({"site": pd.Categorical(np.arange(20_000) % 100)})
+    return Split(X, default_rng(seed).normal(1.0 * (X["site"] == 0)), X[:1], np.ones(1))
+
+
+def _random_walk(seed: int) -> Split:
+    """Every fourth of a long run of days is to be filled in."""
+    X = pd.DataFrame({"day": pd.date_range("2000", periods=1600)})
+    y, is_new = lfilter([1], [1, -0.95], default_rng(seed).normal(size=1600)), X.index % 4 == 1
+    return Split(X[~is_new], y[~is_new], X[is_new], y[is_new])
+
+
+def _steady_counts() -> Split:
+    """Whole numbers with hardly any noise."""
+    X = pd.DataFrame(default_rng(0).random((100, 1)))
+    mean = 30 + 20 * np.tanh(10 * X[0] - 5).to_numpy()
+    return Split(X, mean.round().astype(int), X, mean)
+
+
 def hard_cases() -> dict[str, list[Split]]:
     """What a search is apt to miss or to overfit, which ordinary tables seldom hold."""
     X, grid = default_rng(0).random((1000, 4)), np.linspace(0, 1, 300)
@@ -86,6 +120,10 @@ def hard_cases() -> dict[str, list[Split]]:
     skewed = default_rng(2).lognormal(0, 1.2, (500, 1))
     return {name: list(Table(name, *rest).splits())[:2] for name, *rest in AWKWARD_TABLES} | {
         "skewed sizes": [_sizes(seed) for seed in range(4)],
+        "huge amounts": [_amounts(seed) for seed in range(6)],
+        "one odd site": [_sites(seed) for seed in range(4)],
+        "random walk": [_random_walk(0)],
+        "steady counts": [_steady_counts()],
         "line in a long tail": [_known(skewed, skewed[:, 0], 1.0)],
         "near copies": [_known(X[:, :1] + [0, 0.001] * X[:, 1:2], X[:, 1], 0.1)],
         "fast wave": [_known(X[:, :1], np.sin(150 * X[:, 0]), 0.1)],
@@ -108,16 +146,12 @@ def case_sets() -> dict[str, dict[str, list[Split]]]:
     return sets
 
 
-def _loss(split: Split) -> float:
+def _loss(split: Split, loss: str = "squared") -> float:
     if split.classify:
         model = SmoothClassifier(progress=False).fit(split.X, split.y)
         return split.loss(model.predict_proba(split.X_test)[:, 1])
-    return split.loss(SmoothRegressor(progress=False).fit(split.X, split.y).predict(split.X_test))
-
-
-def _timed(function: Callable[[], float]) -> tuple[float, float]:
-    start = time.process_time()
-    return function(), time.process_time() - start
+    model = SmoothRegressor(loss=loss, progress=False).fit(split.X, split.y)
+    return split.loss(model.predict(split.X_test))
 
 
 def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
@@ -130,7 +164,8 @@ def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
         _loss(sets["hard"]["near copies"][0])  # The first fit of a process loads compiled code.
         for kind, cases in sets.items():
             for case, splits in cases.items():
-                figures = _timed(lambda splits=splits: float(np.mean([_loss(s) for s in splits])))
+                start, loss = time.process_time(), "poisson" if "counts" in case else "squared"
+                figures = np.mean([_loss(s, loss) for s in splits]), time.process_time() - start
                 rows.append((name, kind, case, *figures))
         if name in CALIBRATED:
             missed = 1 - calibration.run(CALIBRATION_SEEDS)["covered"].mean()

@@ -128,7 +128,7 @@ class Hyperprior(NamedTuple):
     """Log variances `offset + features @ slopes`, with a normal prior on each parameter theta.
 
     `features` is (terms, p). A slope is exp(theta) where `positive`, and otherwise theta itself.
-    Theta has the prior mean `centre` and standard deviation `spread`. `parsimony` multiplies the
+    Theta has the prior mean `centre` and standard deviation `spread`. `penalty` multiplies the
     complexity. Terms with the same `owner` always share their variance.
     """
 
@@ -137,7 +137,7 @@ class Hyperprior(NamedTuple):
     positive: NDArray[np.bool_]
     centre: Array
     spread: Array
-    parsimony: float = 1.0
+    penalty: float = 1.0
     owner: IntArray | None = None
 
     def slopes(self, theta: Array) -> Array:
@@ -147,8 +147,8 @@ class Hyperprior(NamedTuple):
     def solve(self, problem: Problem, theta: Array) -> tuple[Posterior, float]:
         """The posterior at `theta`, and the cost that `maximise_marginal_likelihood` minimises."""
         posterior = solve_posterior(problem, self.offset + self.features @ self.slopes(theta))
-        penalty = np.sum(((theta - self.centre) / self.spread) ** 2) / 2
-        return posterior, posterior.misfit + self.parsimony * posterior.complexity + penalty
+        from_centre = np.sum(((theta - self.centre) / self.spread) ** 2) / 2
+        return posterior, posterior.misfit + self.penalty * posterior.complexity + from_centre
 
 # %% ../../nbs/bayes/marginal_likelihood.ipynb #0f5181e2
 def _information(
@@ -171,7 +171,7 @@ def _information(
 def cost_derivatives(prior: Hyperprior, theta: Array, posterior: Posterior) -> tuple[Array, Array]:
     """The gradient of the cost with respect to theta, and nearly its Hessian."""
     dof = posterior.term_dof[1:]
-    g = (prior.parsimony * dof - posterior.z**2 / posterior.noise) / 2
+    g = (prior.penalty * dof - posterior.z**2 / posterior.noise) / 2
     if prior.owner is not None:  # The step must not depend on the choice of contrasts for labels.
         dof = (np.bincount(prior.owner, dof) / np.bincount(prior.owner))[prior.owner]
     J, _, hessian = _information(prior, theta, posterior, g * (1 - dof))

@@ -152,7 +152,7 @@ def terms_prior(setup: Setup, blocks: IntArray, owner: IntArray) -> tuple[Hyperp
     prior, used = setup.space.prior.hyperprior(blocks, owner)
     flat = setup.specification.is_unshrunk(setup.space, blocks)[owner]
     prior.features[flat], prior.offset[flat] = 0.0, FLAT
-    return prior._replace(parsimony=constants.PARSIMONY), used
+    return prior._replace(penalty=constants.COMPLEXITY_PENALTY), used
 
 # %% ../../nbs/smooth/pirls.ipynb #5c765444
 def _solve_step(

@@ -49,7 +49,7 @@ def solve_shared(
     """Maximise the marginal likelihood of independent problems that share their prior."""
     count = len(problems)
     part = prior._replace(
-        spread=prior.spread * count**0.5, parsimony=prior.parsimony * free_share(count)
+        spread=prior.spread * count**0.5, penalty=prior.penalty * free_share(count)
     )
 
     def solve(theta: Array) -> tuple[list[Posterior], float]:
