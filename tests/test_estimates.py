@@ -182,6 +182,13 @@ def test_limits_hold_on_studies_drawn_at_random():
     assert found["coverage"] > 0.88 and found["far_misses"] == 0
 
 
+def test_least_squares_adjusts_for_a_product_of_two_columns():
+    levels = {"options": "least squares", "confounding": "products", "treatment": "four levels"}
+    table = calibration.run(range(60), rows=150, question="contrast", **levels)
+    errors = 3.92 * (table["estimate"] - table["truth"]) / (table["high"] - table["low"])
+    assert errors.std() < 1.4
+
+
 def test_a_hazard_ratio_among_many_labels_has_errors_of_the_stated_size():
     levels = {"response": "survival", "confounding": "labels", "treatment": "binary"}
     table = calibration.run(range(80), rows=60, question="contrast", groups="none", **levels)

@@ -283,7 +283,7 @@ def _best(
         losses, spread = weights @ pinball_loss(y, own, _LEVELS), normal.spread or normal.noise
         learnt = (spread.shape.dof + model.calibration.dof) / rows.counts.sum()
         costs.append(np.log(losses + 1e-3 * losses.mean() + 1e-300).mean() + learnt)
-    return models[np.argmin(costs)][0]
+    return models[int(np.argmin(costs))][0]
 
 
 def learn_centiles(

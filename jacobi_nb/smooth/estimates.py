@@ -128,6 +128,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> I
     for k, working in enumerate(workings):
         reduced = reduce_sums(sums := _sums(rows, design, working, 1.0), rows.groupings)
         (gram, rhs, _), elimination, change = reduced
+        sizes = sums.equations.gram.diagonal().copy()
         rhs, excess, dispersion = rhs[:, 0], 0 * gram, noise.typical
         if len(loads) > 1:
             loaded = _sums(rows, design, working, loads)
@@ -159,7 +160,7 @@ def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> I
             score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
             following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),
-            **design.priors(weight, _design_effects(sums, elimination)),
+            **design.priors(weight, sizes, _design_effects(sums, elimination)),
         )
 
 

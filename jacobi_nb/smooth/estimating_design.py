@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -174,15 +175,22 @@ class Unknowns:
         own = design_matrix(self.bases, self.indices, self._points[rows])
         return np.vstack([own.T, *(means[codes[rows]].T for means, codes in self._means)])
 
-    def priors(self, weight: float, design_effects: Array | float) -> dict[str, Array]:
-        """The fields of `Equations` that describe them, given the information of the rows."""
+    def priors(
+        self, weight: float, squares: Array, design_effects: Array | float
+    ) -> dict[str, Any]:
+        """The fields of `Equations` that describe them.
+
+        `weight` is the information of the rows, and `squares` the diagonal of a Gram matrix.
+        """
         space, blocks = self._setup.space, self.blocks[self._owner]
         is_term = np.arange(len(blocks)) < len(self.indices) - 1
         prior, used = terms_prior(self._setup, self.blocks, self._owner[is_term])
         logs = prior.offset + prior.features @ prior.slopes(self._setup.theta[used])
-        learnt = np.pad(np.exp(logs.clip(-60, 60)), (0, np.count_nonzero(~is_term)))
+        learnt = np.pad(np.exp(logs.clip(-60, 60)), (0, len(blocks) - len(logs)))
         reference, degrees = reference_variances(space, blocks), _degrees(space, blocks)
         is_main = np.count_nonzero(blocks, axis=1) == 1
+        sizes = np.bincount(self._owner, squares[1:] / squares[0]) / np.bincount(self._owner)
+        reference /= np.where(is_main, 1, sizes[self._owner].clip(0.01, 1))
         floor = reference * np.where(is_main, 1, 0.1) / max(weight / _FLOOR, reference @ is_main)
         involves = (blocks > 0) @ (space.sources[:, None] == np.arange(len(self.n)))
         when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)

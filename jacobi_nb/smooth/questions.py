@@ -109,7 +109,8 @@ class Equations:
         if j not in known.regressions:
             own = self.involves[:, j] & (sizes > 0)
             alike = self.involves @ (self.n > self.n[j]) == 0
-            lowest = own & (self.reference == self.reference[own & alike].max())
+            main = own & (self.involves.sum(axis=1) == 1)
+            lowest = main & (self.reference == self.reference[main].max())
             judged = known.eigensystem if alike.all() else self._eigensystem(alike)
             penalty = best_penalty(*judged, own[alike], lowest[alike], self.n[j])
             slopes, left = regress_on_others(*known.eigensystem, own, penalty)
