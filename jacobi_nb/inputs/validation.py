@@ -198,8 +198,8 @@ def read_rows(
         y = y[:, 0]
     if target != "numbers" and (y.shape == (n_rows, 2) or getattr(y.dtype, "names", None)):
         raise ValueError(
-            f"y should be a 1d array, but has two parts (shape {y.shape}). For times to events, use "
-            "SmoothSurvival. For successes and failures, put their sum in X, and use "
+            f"y should be a 1d array, but has two parts (shape {y.shape}). For times to events, "
+            "use SmoothSurvival. For successes and failures, put their sum in X, and use "
             'SmoothRegressor(loss="binomial", trials=that_column) on the successes.'
         )
     is_ordered = getattr(y.dtype, "ordered", False) and y.dtype.categories.dtype.kind not in "iuf"
