@@ -23,7 +23,7 @@ from ..linalg.selection import leave_one_out
 from ..tensor import Expansion, design_blocks, design_matrix
 
 # %% auto #0
-__all__ = ['matrix_power', 'sandwich_root', 'NoiseModel', 'fit_noise', 'learn_loads', 'UnseenLabel', 'unseen_labels',
+__all__ = ['matrix_power', 'sandwich_root', 'NoiseModel', 'fit_noise', 'learn_dispersions', 'UnseenLabel', 'unseen_labels',
            'least_squares_uncertainty']
 
 # %% ../../nbs/inference/noise.ipynb #8adc1d61
@@ -35,20 +35,20 @@ def matrix_power(symmetric: Array, power: float) -> Array:
 
 
 def sandwich_root(
-    fit: Expansion, inverse_root: Array, points: Array, weights: Array, loads: Array
+    fit: Expansion, inverse_root: Array, points: Array, weights: Array, dispersions: Array
 ) -> Array:
-    """A root of B B' (sum of w_i load_i a_i a_i') B B', from all the rows or a fair sample."""
-    typical = np.average(loads, weights=weights)
-    if np.ptp(loads) <= 1e-12 * typical:
+    """A root of B B' (sum of w_i dispersion_i a_i a_i') B B', from a fair sample of the rows."""
+    typical = np.average(dispersions, weights=weights)
+    if np.ptp(dispersions) <= 1e-12 * typical:
         return np.asarray(np.sqrt(typical) * inverse_root)
     plain = 1e-9 * np.eye(inverse_root.shape[1])
-    loaded = typical * plain
+    uneven = typical * plain
     for rows, design in design_blocks(fit.bases, fit.indices, points):
         q = inverse_root.T @ design.T * np.sqrt(weights[rows])
         plain += q @ q.T
-        q *= np.sqrt(loads[rows])
-        loaded += q @ q.T
-    return inverse_root @ matrix_power(plain, -0.5) @ matrix_power(loaded, 0.5)
+        q *= np.sqrt(dispersions[rows])
+        uneven += q @ q.T
+    return inverse_root @ matrix_power(plain, -0.5) @ matrix_power(uneven, 0.5)
 
 # %% ../../nbs/inference/noise.ipynb #078f00a7
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ def fit_noise(
     return NoiseModel(float(scale), max(dof, 2.0), shape, power, 4 * float(squares.max()))
 
 # %% ../../nbs/inference/noise.ipynb #a7c41c2f
-def learn_loads(
+def learn_dispersions(
     covariates: Array,
     squares: Array,
     counts: Array,
@@ -128,7 +128,7 @@ def learn_loads(
     """Each row's weight times its variance, the dof behind those, and the noise of a new row.
 
     The arguments are those of `fit_noise`, and the weight of one observation of each row. A row
-    with no `counts` teaches nothing, and gets its load from the others.
+    with no `counts` teaches nothing, and gets its dispersion from the others.
     """
     known = counts > 0
     squares, counts = squares[known], counts[known]
@@ -189,12 +189,12 @@ def least_squares_uncertainty(fit: Expansion, triangle: Triangle, sample: RowSam
     covariates = np.column_stack([points, fitted])
     is_label = [isinstance(basis, Categorical) for basis in fit.bases]
     if free.any():
-        squares = loo**2 * free, sample.counts * free
-        loads, dof, noise = learn_loads(covariates, *squares, [*is_label, False], sample.left_out)
+        squares, labels = (loo**2 * free, sample.counts * free), [*is_label, False]
+        dispersions, dof, noise = learn_dispersions(covariates, *squares, labels, sample.left_out)
     else:  # The fit interpolates, and for all we know y is nothing but noise.
-        loads, dof, noise = sample.left_out * y.var(), 1.0, NoiseModel(float(y.var()), 1.0)
+        dispersions, dof, noise = sample.left_out * y.var(), 1.0, NoiseModel(float(y.var()), 1.0)
 
-    root, term_dof = sandwich_root(fit, B, points, sample.weights, loads), np.ones(len(B))
+    root, term_dof = sandwich_root(fit, B, points, sample.weights, dispersions), np.ones(len(B))
     if triangle.rank < len(B):
         unseen = linalg.null_space((B / np.linalg.norm(B, axis=0)).T)
         root, term_dof = np.hstack([root, y.std() * unseen]), 1 - np.sum(unseen**2, axis=1)

@@ -94,16 +94,16 @@ def _with_other_rows(
     return gram + carry.T @ (whole - gram[own]) @ carry, rhs + (right - rhs[place]) @ carry, excess
 
 # %% ../../nbs/smooth/estimates.ipynb #a03c7f63
-def _loads(errors: FitErrors, rows: Dependence) -> Array:
-    """Each row's weight times its dispersion, as a multiple of the typical one."""
+def _relative_dispersions(errors: FitErrors, rows: Dependence) -> Array:
+    """Each row's dispersion, as a multiple of the typical one."""
     each, weights = errors.sample.left_out, rows.rows.weights
     if errors.average.leader.setup.dependence is None or np.ptp(each) <= 1e-9 * each.max():
-        return errors.noise.loads
-    loads = errors.dispersions[0] + 1e-300
-    slope = np.polyfit(each / each.mean(), loads / loads.mean(), 1)[0].clip(0, 1)
+        return errors.noise.relative
+    dispersions = errors.learnt_noise[0] + 1e-300
+    slope = np.polyfit(each / each.mean(), dispersions / dispersions.mean(), 1)[0].clip(0, 1)
     # Heavy rows pull the fit their way, so its own dispersion is too low. The held-out one is
     # better, unless a row's neighbours in time share its noise.
-    level = max(loads.mean() / (errors.noise.typical + 1e-300), 1) if rows.time is None else 1
+    level = max(dispersions.mean() / (errors.noise.typical + 1e-300), 1) if rows.time is None else 1
     return np.asarray(level * (1 + slope * (weights / weights.mean() - 1)))
 
 
@@ -124,18 +124,19 @@ def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> I
     """The equations of each output, for a series of `n_terms` terms. `fit` is in their space."""
     rows, noise, kept, gaps = errors.rows, errors.noise, design.kept, design.gaps
     (workings, residuals, level), problem = _working(fit, rows), fit.posterior.problem
-    loads, in_fit = _loads(errors, rows), find_terms(fit.indices, design.indices[gaps])
+    relative = _relative_dispersions(errors, rows)
+    in_fit = find_terms(fit.indices, design.indices[gaps])
     for k, working in enumerate(workings):
         reduced = reduce_sums(sums := _sums(rows, design, working, 1.0), rows.groupings)
         (gram, rhs, _), elimination, change = reduced
         sizes = sums.equations.gram.diagonal().copy()
         rhs, excess, dispersion = rhs[:, 0], 0 * gram, noise.typical
-        if len(loads) > 1:
-            loaded = _sums(rows, design, working, loads)
-            excess = _residual_squares(loaded, reduced) - _residual_squares(sums, reduced)
+        if len(relative) > 1:
+            uneven = _sums(rows, design, working, relative)
+            excess = _residual_squares(uneven, reduced) - _residual_squares(sums, reduced)
         weights = rows.rows.weights * working.information
         weight, share = float(weights @ kept), 1 - weights @ ~kept / weights.sum()
-        squares = weights * residuals**2 / loads
+        squares = weights * residuals**2 / relative
         if share < 1 and np.isfinite(noise.dof) and squares.any():
             dispersion *= squares[kept].mean() / squares.mean()
         if isinstance(fit.setup.likelihood, Hazard) and fit.hyperprior.features.any():
@@ -150,6 +151,10 @@ def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> I
         gram[np.diag_indices_from(gram)] += 1e-12 * (gram.diagonal() + weight)  # for round-off
         information = sums.equations.squares[1:, 1:]  # that of the likelihood's own parameters
         spread = problem.squares / problem.weight / (dispersion + 1e-300)
+        priors = design.priors(weight, sizes, _design_effects(sums, elimination))
+        # Where classes are all but separated, most rows carry next to no information, and
+        # counting them would let the other columns seem to determine any one.
+        evenness = weights.sum() ** 2 / (rows.rows.weights.sum() * weights @ working.information)
         yield Equations(
             gram=gram,
             rhs=rhs,
@@ -160,7 +165,8 @@ def _equations(errors: FitErrors, fit: Fit, design: Unknowns, n_terms: int) -> I
             score_root=matrix_power(gram + excess, 0.5) if excess.any() else None,
             following=(change, matrix_power(information, -0.5)) if len(change) else None,
             groups=_group_roots(elimination) if elimination else (),
-            **design.priors(weight, sizes, _design_effects(sums, elimination)),
+            n=np.minimum(design.n, 2 * evenness * design.n.max()),
+            **priors,
         )
 
 

@@ -195,7 +195,6 @@ class Unknowns:
         involves = (blocks > 0) @ (space.sources[:, None] == np.arange(len(self.n)))
         when_asked = np.where(degrees == 1, np.inf, _FLOOR / weight / degrees**2)
         return {
-            "n": self.n,
             "involves": np.pad(involves, [(1, 0), (0, 0)]),
             "variances": np.append(np.exp(FLAT), np.maximum(learnt, floor)),
             "when_asked": np.append(0, when_asked) * design_effects ** np.append(1, 2 - is_main),

@@ -19,7 +19,7 @@ from ..core.sampling import RowSample
 from ..inference.bounded_links import CumulativeLogit
 from ..inference.extrapolation import unseen_variance
 from ..inference.intervals import FitStatistics, Uncertainty, narrow_root
-from ..inference.noise import NoiseModel, learn_loads, sandwich_root, unseen_labels
+from ..inference.noise import NoiseModel, learn_dispersions, sandwich_root, unseen_labels
 from .assembly import Average, group_effects, held_factors
 from .dependence_search import serial_gain
 from .dependent import Dependence
@@ -76,11 +76,11 @@ class HeldOutRows(NamedTuple):
 
 
 class RowNoise(NamedTuple):
-    """The `typical` weight times dispersion, on `dof`; and each row's, as a multiple of it."""
+    """The `typical` dispersion, on `dof`; and each row's `relative` to it."""
 
     typical: float
     dof: float
-    loads: Array = np.ones(1)
+    relative: Array = np.ones(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,26 +199,28 @@ class FitErrors:
         return HeldOutRows(eta, (variance + of_tuning) / kept, 1 - kept)
 
     @cached_property
-    def dispersions(self) -> tuple[Array, float, NoiseModel]:
-        """The results of `learn_loads`, were the rows independent."""
+    def learnt_noise(self) -> tuple[Array, float, NoiseModel]:
+        """The results of `learn_dispersions`, were the rows independent."""
         likelihood, sample, leverage = self.likelihood, self.sample, self.held_out.leverage
         # A rate is one observation, even if it was measured over a whole number of days.
         counts = sample.copies if likelihood.weights_are_exposures else sample.counts
         rows = self.y, self.eta, sample.scaled_weights
         each = sample.scaled_weights / np.maximum(counts, 1)
         if likelihood.has_known_dispersion(*rows, leverage, sample.copies):
-            loads = np.ones(len(each)) if likelihood.weights_are_exposures else each
+            dispersions = np.ones(len(each)) if likelihood.weights_are_exposures else each
             known = likelihood.dispersion_range[0]
-            return known * loads, np.inf, NoiseModel(known, np.inf)
+            return known * dispersions, np.inf, NoiseModel(known, np.inf)
         squares, counts = likelihood.pearson(*rows) ** 2 / (1 - leverage), counts * (1 - leverage)
         # Only noise that is added to the mean has sizes that follow its variance closely.
         labels, robust = [*self.is_label, False], likelihood.link.is_identity
-        loads, dof, model = learn_loads(self.covariates, squares, counts, labels, each, robust)
+        dispersions, dof, model = learn_dispersions(
+            self.covariates, squares, counts, labels, each, robust
+        )
         # A binomial model with every term stated is the textbook's quasi-binomial one.
         if isinstance(likelihood, Binomial) and not self.average.leader.hyperprior.features.any():
             dof = max(float(counts.sum()), 1.0)
-            loads = np.full(len(each), each * squares @ counts / dof)
-        return loads, dof, model
+            dispersions = np.full(len(each), each * squares @ counts / dof)
+        return dispersions, dof, model
 
     @cached_property
     def dof(self) -> float:
@@ -230,10 +232,11 @@ class FitErrors:
     def noise(self) -> RowNoise:
         leader = self.average.leader
         if (dependence := leader.setup.dependence) is None:
-            loads, dof, _ = self.dispersions
-            typical = float(np.average(loads, weights=self.sample.weights * self.information))
-            is_even = np.ptp(loads) <= 1e-12 * typical
-            return RowNoise(typical, dof) if is_even else RowNoise(typical, dof, loads / typical)
+            dispersions, dof, _ = self.learnt_noise
+            typical = float(np.average(dispersions, weights=self.sample.weights * self.information))
+            if np.ptp(dispersions) <= 1e-12 * typical:
+                return RowNoise(typical, dof)
+            return RowNoise(typical, dof, dispersions / typical)
         is_known = leader.posterior.noise <= self.likelihood.dispersion_range[0]
         dof = np.inf if is_known else max(dependence.rows.size - self.dof, 2.0)
         if dependence.time:  # The limits rest on the correlation, which few independent rows tell.
@@ -241,32 +244,16 @@ class FitErrors:
             dof = min(dof, max((effective - leader.dof) / 2, 2.0))
         return RowNoise(leader.posterior.noise, dof)
 
-    def _with_loads(self, root: Array, term_dof: Array) -> Array:
+    def _with_sandwich(self, root: Array, term_dof: Array) -> Array:
         """The `root` of a posterior, with a sandwich for the part that the noise causes."""
-        if len(self.noise.loads) == 1 or self.eta.ndim > 1:  # It would part the classes' columns.
+        if len(self.noise.relative) == 1 or self.eta.ndim > 1:  # Classes share their columns.
             return root
         of_prior, rotation = np.linalg.eigh(root.T * prior_precisions(root, term_dof) @ root)
         of_prior, rotated = of_prior.clip(0, 1), root @ rotation
-        rows = self.sample.points, self.sample.scaled_weights * self.information, self.noise.loads
+        weights = self.sample.scaled_weights * self.information
+        rows = self.sample.points, weights, self.noise.relative
         of_noise = sandwich_root(self.average.series, rotated * np.sqrt(1 - of_prior), *rows)
         return np.hstack([of_noise, rotated * np.sqrt(of_prior)])
-
-    def _root(self, output: int) -> Array:
-        """A root of one output's covariance."""
-        average, fits = self.average, [member.fit for member in self.average.members]
-        roots = average.placed([fit.roots[output] for fit in fits])
-        roots = list(map(self._with_loads, roots, average.placed([fit.term_dof for fit in fits])))
-        root = self.noise.typical**0.5 * np.hstack(
-            [average.side_by_side(roots), self.tunings[output]]
-        )
-        return narrow_root(root) if root.shape[1] > len(root) and not self.is_joint else root
-
-    @cached_property
-    def _joint_roots(self) -> list[Array]:
-        """Those of joint classes, narrowed together. They add up to zero, as the series do."""
-        free = [self._root(k) for k in range(self.eta.shape[1] - 1)]
-        free = np.split(narrow_root(np.vstack(free)), len(free))
-        return [*free, -np.sum(free, axis=0)]
 
     @cached_property
     def _residuals(self) -> Array:
@@ -311,11 +298,13 @@ class FitErrors:
     def uncertainty(self, output: int) -> Uncertainty:
         """The error of one output's series."""
         average, leader, points = self.average, self.average.leader, self.sample.points
-        count, term_dof = (
-            leader.coef[0].size,
-            average.add_up([m.fit.term_dof for m in average.members]),
-        )
-        root = self._joint_roots[output] if self.is_joint else self._root(output)
+        term_dofs, count = [fit.term_dof for fit, _ in average.members], leader.coef[0].size
+        roots = average.placed([fit.roots[output] for fit, _ in average.members])
+        roots = list(map(self._with_sandwich, roots, average.placed(term_dofs)))
+        root = np.hstack([average.side_by_side(roots), self.tunings[output]])
+        root *= np.sqrt(self.noise.typical)
+        root = narrow_root(root) if root.shape[1] > len(root) and not self.is_joint else root
+
         own = replace(leader.series, coef=leader.coef.reshape(-1, count)[:, output])
         on_axes = replace(self.sample, points=points[:, leader.setup.space.sources])
         is_held = held_factors(leader.setup.space.axes, leader.indices)
@@ -324,7 +313,7 @@ class FitErrors:
         return Uncertainty(
             root=root,
             residual_dof=self.noise.dof,
-            term_dof=term_dof * max(count - 1, 1) / count,
+            term_dof=average.add_up(term_dofs) * max(count - 1, 1) / count,
             loo_residuals=residuals[:, output] if residuals.shape[1] == count else residuals,
             extra=(*of_labels, unseen_variance(own, on_axes, leader.term_dof, is_held)),
             own_variance=self._group_variance(output, root) if self.groups else None,

@@ -54,7 +54,7 @@ class Parametric:
 # %% ../../nbs/smooth/predictive.ipynb #8b31fec8
 def reference_of(errors: FitErrors) -> Parametric | Normal | None:
     """The first guess at a new y; None for a class, whose probabilities say all."""
-    likelihood, rows, noise = errors.likelihood, errors.sample, errors.dispersions[2]
+    likelihood, rows, noise = errors.likelihood, errors.sample, errors.learnt_noise[2]
     if likelihood.states_distribution:
         return Parametric(likelihood, noise)
     if likelihood.dispersion_range[0] > 0 and not likelihood.weights_are_exposures:
@@ -84,7 +84,7 @@ def distribution_of_y(errors: FitErrors, reference: Parametric | Normal) -> Pred
     """The `reference`, corrected where the held-out rows contradict it."""
     sample, held_out, setup = errors.sample, errors.held_out, errors.average.leader.setup
     y, shift, labels = sample.y[:, 0], held_out.eta - errors.eta, [*errors.is_label, False]
-    variance = held_out.variance * errors.noise.typical * errors.noise.loads
+    variance = held_out.variance * errors.noise.typical * errors.noise.relative
     rows = Observed(errors.covariates, y, shift, variance, sample.counts)
     if isinstance(reference, Parametric):
         predictive = check_reference(reference, rows, labels)
