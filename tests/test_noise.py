@@ -286,11 +286,11 @@ def test_the_cdf_undoes_the_quantiles_and_counts_the_draws(seed, loss, n, kind, 
 @pytest.mark.parametrize("loss", ["squared", "poisson"])
 def test_the_limits_of_a_total_allow_for_the_error_of_the_fit(loss):
     rng, covered = np.random.default_rng(15), []
-    for x in rng.random((40, 540, 1)):
+    for x in rng.random((150, 540, 1)):
         y = rng.poisson(mean_at(x))
         totals = SmoothRegressor(loss=loss).fit(x[:40], y[:40]).sample_y(x[40:], 100, rng).sum(0)
         covered.append(np.quantile(totals, 0.05) < y[40:].sum() < np.quantile(totals, 0.95))
-    assert 0.75 < np.mean(covered) < 1
+    assert 0.8 < np.mean(covered) < 0.97
 
 
 def test_draws_have_the_shapes_of_a_gaussian_process_and_repeat_with_their_seed():
