@@ -21,7 +21,7 @@ from scipy.stats import gmean
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks import calibration, cases_development
+from benchmarks import calibration, cases_development, random_tables
 from benchmarks.cases import Split, Table
 from jacobi_nb import SmoothClassifier, SmoothRegressor
 from jacobi_nb.core.arrays import Array
@@ -59,6 +59,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "nuggets": {"NUGGETS": (0.05,)},
 }
 CALIBRATION_SEEDS = range(400)
+FIXED = {"serial": "repeated", "question": "p-value", "rows": "150", "effect": "zero"}
 CALIBRATED = [FULL, "doubt about serial noise", "nuggets"]
 
 
@@ -66,10 +67,13 @@ CALIBRATED = [FULL, "doubt about serial noise", "nuggets"]
 AWKWARD_TABLES = [
     ("budgets", "Ecdat/BudgetItaly", "pct ~ ."),
     ("output", "openintro/gdp_countries", "year_2020 ~ . - country"),
+    ("past output", "openintro/gdp_countries", "year_2010 ~ . - country"),
     ("unemployment", "Ecdat/Produc", "unemp ~ ."),
     ("hospital days", "Ecdat/DoctorAUS", "hospdays ~ ."),
     ("cigarettes", "sampleSelection/Smoke", "cigs ~ ."),
 ]
+# Development tables of the random benchmark, each of which one rule keeps from going wild.
+WILD_TABLES = ["stevedata/usa_tradegdp", "sampleSelection/Mroz87", "ggplot2/economics"]
 
 
 def _known(X: Array, f: Array, noise: float) -> Split:
@@ -86,10 +90,11 @@ def _sizes(seed: int) -> Split:
 
 
 def _amounts(seed: int) -> Split:
-    """A mean that is simple, under noise with a very long tail."""
+    """A mean that is often zero, under noise with a very long tail."""
     rng = default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(2000, 6)))
-    mean = np.exp(0.5 * X[0] + 0.3 * X[1]).to_numpy()
+    X[0] = rng.poisson(0.3, 2000)
+    mean = (X[0] * np.exp(0.5 * X[1] + 0.3 * X[2])).to_numpy()
     return Split(X, mean * rng.lognormal(-1.125, 1.5, 2000), X, mean)
 
 
@@ -119,8 +124,9 @@ def hard_cases() -> dict[str, list[Split]]:
     chirp = np.sqrt(grid * (1 - grid)) * np.sin(2.1 * np.pi / (grid + 0.05))
     skewed = default_rng(2).lognormal(0, 1.2, (500, 1))
     return {name: list(Table(name, *rest).splits())[:2] for name, *rest in AWKWARD_TABLES} | {
+        **{n: list(random_tables.splits(*random_tables.load(n))) for n in WILD_TABLES},
         "skewed sizes": [_sizes(seed) for seed in range(4)],
-        "huge amounts": [_amounts(seed) for seed in range(6)],
+        "huge amounts": [_amounts(seed) for seed in range(12)],
         "one odd site": [_sites(seed) for seed in range(4)],
         "random walk": [_random_walk(0)],
         "steady counts": [_steady_counts()],
@@ -130,7 +136,7 @@ def hard_cases() -> dict[str, list[Split]]:
         "pure interaction": [_known(X, np.sin(2 * np.pi * X).prod(axis=1), 0.1)],
         "step": [_known(X, np.sin(3 * X[:, 0]) + (X[:, 1] > 0.4), 0.1)],
         "peak in few rows": [
-            _known(x, 2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5) for x in X.T[:, :60, None]
+            _known(x, 2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5) for x in X.reshape(-1, 80, 1)[:, :60]
         ],
         "chirp on a grid": [_known(grid[:, None], chirp, 0.03)],
     }
@@ -168,7 +174,7 @@ def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
                 figures = np.mean([_loss(s, loss) for s in splits]), time.process_time() - start
                 rows.append((name, kind, case, *figures))
         if name in CALIBRATED:
-            missed = 1 - calibration.run(CALIBRATION_SEEDS)["covered"].mean()
+            missed = 1 - calibration.run(CALIBRATION_SEEDS, **FIXED)["covered"].mean()
             rows.append((name, "calibration", "random studies", missed, np.nan))
     return pd.DataFrame(rows, columns=["without", "kind", "case", "loss", "seconds"])
 

@@ -35,6 +35,7 @@ from .estimators.smooth_regression import SmoothRegressor
 from .estimators.smooth_survival import SmoothSurvival
 from .exceptions import (
     ColumnNamesWarning,
+    ConfoundingWarning,
     ConvergenceWarning,
     DataConversionWarning,
     DegreeCappedWarning,
@@ -81,6 +82,7 @@ __all__ = [
     "Summary",
     # Warnings
     "ColumnNamesWarning",
+    "ConfoundingWarning",
     "ConvergenceWarning",
     "DataConversionWarning",
     "DegreeCappedWarning",

@@ -80,7 +80,8 @@ def cases() -> Iterator[tuple[str, Any, pd.DataFrame, Any]]:
     cycle = 3 * np.sin(2 * np.pi * T["day"].dt.hour / 24) + drift
     yield "smooth_time", jn.SmoothRegressor(time="day"), T[["day"]], cycle
     yield "smooth_clock", jn.SmoothRegressor(periodic={"day": "1D"}), T[["day"]], cycle
-    yield "smooth_classifier", jn.SmoothClassifier(), X, np.array(["a", "b", "c"])[classes]
+    blurred = np.digitize(y + np.sin(np.arange(N_ROWS) ** 2), [1.2, 2.4])  # so few terms are needed
+    yield "smooth_classifier", jn.SmoothClassifier(), X, np.array(["a", "b", "c"])[blurred]
     rng, few = np.random.default_rng(2), T[["dose"]]
     tried = few.assign(trials=5 + np.arange(N_ROWS) % 7)
     wins = rng.binomial(tried["trials"], mean / (1 + mean))

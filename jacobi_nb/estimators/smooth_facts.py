@@ -93,11 +93,9 @@ def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Fac
         held_out = "Leave-one-out, for new rows of known groups"
         extra_dof += sum(map(effective_dof, dependence.eliminations, fit.roots))
     if (serial := estimating.leader.setup.dependence) and (time := serial.time):
-        column, rho, extra_dof = (
-            columns[time.column],
-            serial.rho * (1 - serial.nugget),
-            extra_dof + 1 + bool(serial.nugget),
-        )
+        column = columns[time.column]
+        rho = serial.rho * (1 - serial.nugget)
+        extra_dof = extra_dof + 1 + bool(serial.nugget)
         within = "" if time.series is None else f", within {columns.names[time.series]}"
         lines["Serial correlation"] = (
             f"{rho:.2f} over a step of {_step_words(column, time.typical)} in {column.name}{within}"

@@ -248,11 +248,9 @@ class SmoothModel(SeriesModel):
         self._errors = [FitErrors(average, sample, is_label) for average in averages]
 
         average, dependence = averages[0], averages[-1].leader.setup.dependence
-        self.expansion_, self.indices_, self.coef_ = (
-            (series := average.series),
-            series.indices,
-            series.coef,
-        )
+        self.expansion_ = (series := average.series)
+        self.indices_ = series.indices
+        self.coef_ = series.coef
         self.time_ = (
             columns.names[dependence.time.column] if dependence and dependence.time else None
         )

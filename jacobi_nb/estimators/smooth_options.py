@@ -45,10 +45,8 @@ def read_specification(
 ) -> Specification:
     """The `Specification` that these options state."""
     order = 2 * len(columns) + 3 if max_interaction is None else max_interaction
-    order, straight = (
-        check_count("max_interaction", order, 1),
-        predictors(columns, linear, "linear"),
-    )
+    order = check_count("max_interaction", order, 1)
+    straight = predictors(columns, linear, "linear")
     for column in (columns[j] for j in straight):
         if column.periodic:
             raise ValueError(f"linear names the column {column.name!r}, which is periodic.")

@@ -225,10 +225,8 @@ def plot_effects(
     """
     fit = series_of(model)
     question, known = Question(fit, [], scale, level, kind, output), fit.columns
-    second, is_single = (
-        [] if by is None else [find_predictor(known, by)],
-        len(question.outputs) == 1,
-    )
+    second = [] if by is None else [find_predictor(known, by)]
+    is_single = len(question.outputs) == 1
     taken = [known[j] for j in second]
     chosen = chosen_columns(model, columns, 12, lambda c: is_ignored(c) or c in taken)
     if second and second[0] in chosen:

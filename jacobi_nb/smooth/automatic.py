@@ -87,14 +87,10 @@ def with_free_labels(fit: Fit) -> Fit:
     if not (raised := 1.001 * variances < least).any():
         return fit
     log_variances, prior = np.log(np.where(raised, least, variances)), fit.hyperprior
-    offset, features = (
-        np.where(raised, log_variances, prior.offset),
-        prior.features * ~raised[:, None],
-    )
-    prior, posterior = (
-        prior._replace(features=features, offset=offset),
-        solve_posterior(problem, log_variances),
-    )
+    offset = np.where(raised, log_variances, prior.offset)
+    features = prior.features * ~raised[:, None]
+    prior = prior._replace(features=features, offset=offset)
+    posterior = solve_posterior(problem, log_variances)
     change = posterior.coef - fit.posterior.coef
     freed = fit.on(dependence=dependence and dependence.given([posterior.coef]))
     eta = freed.setup.predictor((fit.coef + change) @ space.table(fit.indices))

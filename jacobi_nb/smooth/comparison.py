@@ -86,10 +86,8 @@ def held_out_loss(fit: Fit) -> float:
     likelihood, data = fit.setup.likelihood, fit.setup.data
     n, problem = data.weights.sum(), fit.posterior.problem
     if fit.setup.dependence or fit.setup.specification.shapes:
-        rows, stated = (
-            replace(data, size=n, total=None),
-            replace(fit.setup.specification, shapes={}),
-        )
+        rows = replace(data, size=n, total=None)
+        stated = replace(fit.setup.specification, shapes={})
         setup = fit.on(dependence=None, specification=stated, data=rows, winsorises=False).setup
         alone = fit_terms(setup, fit.blocks, np.inf, fit)
         flattery = max(held_out_loss(alone) - laplace_cost(alone), 0)

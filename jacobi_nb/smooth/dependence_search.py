@@ -78,10 +78,8 @@ def _test(
     """The test of the `wider` grouping's new labels or highest degree, in any predictor."""
     known = ~np.isnan(points[:, g.column])
     first = len(wider.slopes) if wider.degrees[-1] else len(g.factor)
-    group, (old, new) = (
-        points[known, g.column].astype(np.intp),
-        np.hsplit(wider.covariates(points[known]), [first]),
-    )
+    group = points[known, g.column].astype(np.intp)
+    (old, new) = np.hsplit(wider.covariates(points[known]), [first])
     found = [
         slope_test(group, old, new, s[known], W[known])
         for s, W in zip(scores, weights, strict=True)
@@ -103,13 +101,9 @@ def with_stated_slopes(dependence: Dependence, axes: Sequence[Axis]) -> Dependen
 def with_next_slope(fit: Fit, dependence: Dependence, axes: Sequence[Axis]) -> Dependence | None:
     """The dependence with the slopes that the score test supports most, if it supports any."""
     points, groupings, tests = dependence.rows.points, list(dependence.groupings), []
-    scores, weights = (
-        own[: constants.TEACHING_CLASSES] for own in _whole_scores(fit, dependence.rows)
-    )
-    scores, filled = (
-        scores / np.sqrt(fit.posterior.noise),
-        len(dependence.eliminations[0].inverse.dense),
-    )
+    scores, weights = np.array(_whole_scores(fit, dependence.rows))[:, : constants.TEACHING_CLASSES]
+    scores = scores / np.sqrt(fit.posterior.noise)
+    filled = len(dependence.eliminations[0].inverse.dense)
     for axis, (k, g), count in product(axes, enumerate(groupings), (1, 2)):
         wider = _with_next_terms(g, axis, points[:, axis.column], 1.0, count)
         if wider is None or len(wider.slopes) > constants.MOST_SLOPES or wider.size >= len(points):

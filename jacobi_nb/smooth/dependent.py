@@ -173,10 +173,8 @@ class WeightedRows:
             reach = slice(max(part.start - MOST_LAGS * bool(time), 0), part.stop)
             rows = order[reach]
             block = np.empty((len(rows), self.n_terms + self.working.response.shape[1]))
-            block[:, : self.n_terms], block[:, self.n_terms :] = (
-                self.terms(rows).T,
-                self.working.response[rows],
-            )
+            block[:, : self.n_terms] = self.terms(rows).T
+            block[:, self.n_terms :] = self.working.response[rows]
             block *= self._roots[rows, None]
             yield part, reach, block
 

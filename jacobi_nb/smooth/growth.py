@@ -104,10 +104,8 @@ def grow(fit: Fit, limit: int, is_stale: bool = False) -> Fit:
             break
         candidates, conflicts, information = _candidates(old)
         budget = constants.SPARE_TERMS + constants.TERMS_PER_DOF * old.dof
-        budget, log_weight = (
-            int(min(budget, 2 * data.size + 50, limit)),
-            np.log(information * data.size),
-        )
+        budget = int(min(budget, 2 * data.size + 50, limit))
+        log_weight = np.log(information * data.size)
         blocks, log_v = choose_blocks(setup, candidates, budget, -log_weight - constants.FLOOR)
         # Among orthogonal terms, the new ones would take up this many degrees of freedom.
         is_new = find_terms(old.blocks, blocks) < 0 if len(old.blocks) else slice(0)

@@ -38,10 +38,8 @@ def _from_sequences(fit: Fit, j: int, shape: str) -> tuple[float, float]:
     """The squared distances of the fit from any sequence with the shape, and from a flat one."""
     (space, _, _, data, *_), (order, sign) = fit.setup, SHAPES[shape]
     u, weights = data.points[:, j], fit.setup.scores(fit.eta)[1]
-    u, weights = (
-        u[seen := ~np.isnan(u)],
-        weights[seen] * fit.posterior.problem.weight / weights.sum(),
-    )
+    u = u[seen := ~np.isnan(u)]
+    weights = weights[seen] * fit.posterior.problem.weight / weights.sum()
     nodes = np.unique(np.quantile(u, np.linspace(0.01, 0.99, _NODES), method="nearest"))
     mass = np.bincount(np.searchsorted((nodes[1:] + nodes[:-1]) / 2, u), weights) + 1e-12
     rows = np.diff(np.eye(len(nodes)), axis=0) / np.diff(nodes)[:, None]

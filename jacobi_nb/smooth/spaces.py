@@ -93,11 +93,9 @@ def _shared_features(
 def smoothness_prior(sizes: IntArray, sparse: bool) -> TermPrior:
     """Variances that fall with the degree k as a power, an exponential and a Gaussian do."""
     level = np.arange(sizes.shape[1])
-    k, one, wide = (
-        np.maximum(level - MISSING, 1.0),
-        np.ones(len(level)),
-        2.0 if sparse else 1.0,
-    )
+    k = np.maximum(level - MISSING, 1.0)
+    one = np.ones(len(level))
+    wide = 2.0 if sparse else 1.0
     statistics = np.array([level == FIRST_ORDER, k, k**2, np.log(k), np.log(k) ** 2]) * (level > 0)
     geometric, gaussian = Feature(1 - k, -2.5, 2, True), Feature(1 - k**2, -5, 2.5, True)
     own = [Feature(one, 0, 1.8 * wide), Feature(-np.log(k), 0, 1, True), geometric, gaussian]

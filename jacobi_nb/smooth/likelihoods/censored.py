@@ -108,10 +108,8 @@ class CensoredNormal(Likelihood):
         else:
             chances, seen, first, second = 1.0 * is_at, 1.0 * is_seen, is_seen * t, is_seen * t**2
         bends = chances * mills * (mills + d)
-        cross, own = (
-            first - np.sum(bends * side * d, axis=0),
-            second + seen + np.sum(bends * d**2, axis=0),
-        )
+        cross = first - np.sum(bends * side * d, axis=0)
+        own = second + seen + np.sum(bends * d**2, axis=0)
         return pull, of_scale, seen + bends.sum(axis=0), cross, own
 
     def derivatives(self, y: Array, eta: Array) -> Derivatives:
