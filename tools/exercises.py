@@ -1,6 +1,6 @@
 """A chapter's exercises, and the unseen inputs on which marking tries the answers to them.
 
-The unseen inputs of `07_stability.ipynb` are in `nbs/marking/stability.toml`. Each key is a name
+The unseen inputs of `08_stability.ipynb` are in `nbs/marking/stability.toml`. Each key is a name
 that a blank defines. Its value is an expression that tries the answer on inputs drawn from `rng`:
 
     empty_cells = "empty_cells(rng.integers(6, 99), rng.integers(5, 30))"

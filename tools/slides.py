@@ -1,6 +1,6 @@
 """Make each lecture's deck from the slides that its chapters' authors wrote.
 
-The slides of `07_stability.ipynb` are in `nbs/slides/stability.md`, which is Quarto's Markdown.
+The slides of `08_stability.ipynb` are in `nbs/slides/stability.md`, which is Quarto's Markdown.
 They borrow from the chapter what would otherwise go out of date:
 
     ![Caption](<some words of its fig-alt>)    the figure that the chapter stores
