@@ -38,7 +38,7 @@ check: .venv/installed
 	"$(DEV)/ruff" format --check .
 	"$(DEV)/mypy"
 
-# PAGES="index 07_* guides/*" builds only those pages, for a quick look.
+# PAGES="index 08_* guides/*" builds only those pages, for a quick look.
 docs: quarto .venv/installed
 	"$(DEV)/python" -m tools.build_site $(foreach page,$(PAGES),'$(page)')
 
