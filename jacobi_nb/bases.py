@@ -248,7 +248,7 @@ def fade(s: Array) -> Array:
 class Trend(NamedTuple):
     """Each element's line, its (size, 2) `recent` departures at the ends, and how they fade.
 
-    Distances much longer than `reach` count only as their logarithms.
+    No distance counts for more than `horizon`, and those beyond `reach` only as their logarithms.
     """
 
     intercepts: Array
@@ -257,6 +257,7 @@ class Trend(NamedTuple):
     slow: float
     quick: float
     reach: float = np.inf
+    horizon: float = np.inf
 
 
 class Extended(Basis):
@@ -300,10 +301,12 @@ class Extended(Basis):
         if self.trend is None:
             slope *= self.policy == "linear"
             return value + (u - end) * slope, slope
-        intercepts, slopes, recent, slow, quick, reach = self.trend
+        intercepts, slopes, recent, slow, quick, reach, horizon = self.trend
         coordinate = self.basis.trend_coordinate
         t, slope = coordinate(u) - end, slope / coordinate(ends, slope=True)[end]
-        rate = coordinate(u, slope=True) / np.hypot(1, t / reach)
+        used = np.tanh(t / horizon)
+        t = t if horizon == np.inf else horizon * used
+        rate = coordinate(u, slope=True) * (1 - used**2) / np.hypot(1, t / reach)
         t = t if reach == np.inf else reach * np.arcsinh(t / reach)
         line, recent = intercepts[:, None] + np.outer(slopes, end + t), recent[:, end]
         tangent, tangent_slope = value + t * slope - line - recent, slope - slopes[:, None]

@@ -224,3 +224,14 @@ def test_a_date_keeps_its_trend_and_its_season(known, options):
     y = np.random.default_rng(0).normal(f, 0.5)
     model = jn.SmoothRegressor(**options).fit(X[:known], y[:known])
     assert np.abs(model.predict(X[known:]) - f[known:]).mean() < 0.5
+
+
+def test_one_mistyped_value_gives_no_wild_prediction_but_an_exact_line_goes_on():
+    rng = np.random.default_rng(0)
+    age, far = rng.uniform(15, 75, (1000, 1)), np.array([[5555.0]])
+    noisy = rng.normal(age[:, 0] / 60, 1)
+    with pytest.warns(jn.ExtrapolationWarning):
+        assert abs(jn.SmoothRegressor().fit(age, noisy).predict(far)[0]) < 2 * noisy.max()
+        assert_allclose(jn.SmoothRegressor().fit(age, age[:, 0]).predict(far), 5555, rtol=1e-3)
+        line = jn.SmoothRegressor(linear=[0]).fit(age, noisy).predict(far)
+    assert_allclose(line, np.polyval(np.polyfit(age[:, 0], noisy, 1), 5555), rtol=1e-3)

@@ -5,7 +5,7 @@
 # %% ../../nbs/inference/extrapolation.ipynb #dfffd0b2
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -69,25 +69,38 @@ def _part(fit: Expansion, tables: list[Array], j: int, table: Array) -> Array:
     return fit.coef[used].T @ term_table([*tables[:j], table, *tables[j + 1 :]], fit.indices[used])
 
 
+def _damped(fit: Expansion, sample: RowSample, j: int, trend: Trend, has_link: bool) -> Trend:
+    """Column `j`'s trend, with its horizon; and under a link, with its reach."""
+    some = sample.take(spread_rows(len(sample.y), 200))
+    tables, u = column_tables(fit.bases, some.points), some.points[:, j]
+    lines = trend.intercepts[:, None] + np.outer(trend.slopes, fit.bases[j].trend_coordinate(u))
+    lines = np.where(np.isnan(u), tables[j], lines)
+    straight, bent = (_part(fit, tables, j, table) for table in (lines, tables[j] - lines))
+    left = np.mean(bent**2) + _noise_share(fit, some) ** 2 * fit(some.points).var()
+    trend = trend._replace(horizon=2 * max(straight.var() / (left + 1e-300), 1) ** 0.5)
+    # The reach is the distance over which the trend moves the series by 1, at a typical row.
+    slopes = _part(fit, tables, j, np.broadcast_to(trend.slopes[:, None], tables[j].shape))
+    return trend._replace(reach=float(np.mean(slopes**2) + 1e-12) ** -0.5) if has_link else trend
+
+
 def extrapolate(
-    fit: Expansion, sample: RowSample, term_dof: Array, policy: str, is_damped: Sequence[bool] = ()
+    fit: Expansion,
+    sample: RowSample,
+    term_dof: Array,
+    policy: str,
+    damped: Container[int] = (),
+    has_link: bool = False,
 ) -> Expansion:
     """The same fit on bases that follow `policy` outside the unit cube.
 
     `term_dof` is each term's share of the degrees of freedom: 1 for plain least squares. The
-    exponential of the fit grows only linearly along the trend of a column that `is_damped`.
+    trends of the `damped` columns level off, and do so sooner if the fit `has_link`.
     """
     # Finding the trends takes a third of a small fit, and only rows beyond the edges need them.
     trends = cache(partial(_trends, fit, sample, term_dof))
 
     def trend(j: int) -> Trend:
-        if not any(is_damped[j : j + 1]):
-            return trends()[j]
-        # The reach is the distance over which the trend moves the series by 1, at a typical row.
-        tables = column_tables(fit.bases, sample.points[spread_rows(len(sample.y), 200)])
-        slopes = np.broadcast_to(trends()[j].slopes[:, None], tables[j].shape)
-        square = np.mean(_part(fit, tables, j, slopes) ** 2)
-        return trends()[j]._replace(reach=float(1 / np.sqrt(square + 1e-12)))
+        return _damped(fit, sample, j, trends()[j], has_link) if j in damped else trends()[j]
 
     bases = [extend(basis, policy, partial(trend, j)) for j, basis in enumerate(fit.bases)]
     return replace(fit, bases=bases)

@@ -128,7 +128,8 @@ SCHEMA = {
     "extended basis": Record(bases.Extended, "basis policy trend"),
     "trend": Record(
         bases.Trend,
-        "intercepts slopes end_departures=recent departure_scale=slow tangent_scale=quick reach",
+        "intercepts slopes end_departures=recent departure_scale=slow tangent_scale=quick "
+        "reach horizon",
     ),
     "bridged basis": Record(extrapolation.Bridged, "basis holes"),
     "centred basis": Record(

@@ -97,11 +97,10 @@ def join(
     on_axes = replace(sample, points=sample.points[:, sources])
     axes = [axis for space in spaces for axis in space.axes]
     is_held = held_factors(axes, indices) & (policy == "trend")
-    is_damped = [
-        a.quantiles is not None and not fits[0].setup.likelihood.link.is_identity for a in axes
-    ]
+    curves = [i for i, axis in enumerate(axes) if axis.quantiles is not None]
+    has_link = not fits[0].setup.likelihood.link.is_identity
     series = replace(blank, coef=np.column_stack(coefs))
-    extended = extrapolate(series, on_axes, term_dof, policy, is_damped)
+    extended = extrapolate(series, on_axes, term_dof, policy, curves, has_link)
     terms = merge_axes(*hold_at_edges(extended.bases, sources, indices, is_held))
     return [a._replace(series=Expansion(*terms, c)) for a, c in zip(joined, coefs, strict=True)]
 
