@@ -142,12 +142,12 @@ _CLASSES = [(example2, 10**5, 2), (two_hills, 10**5, 2), (waves, 10**5, 5)]
 JOBS = {
     "smooth": Job(
         "SmoothRegressor().fit",
-        4,
+        5,
         partial(smooth_races, [(example2, 10**6, 2), (two_hills, 10**6, 2)]),
     ),
     "smooth-rows": Job("SmoothRegressor().fit, by rows", 2, partial(smooth_races, _BY_ROWS)),
     "smooth-columns": Job(
-        "SmoothRegressor().fit, by columns", 2, partial(smooth_races, _BY_COLUMNS)
+        "SmoothRegressor().fit, by columns", 2, partial(smooth_races, _BY_COLUMNS), least=0.5
     ),
     "classifier": Job("SmoothClassifier().fit", 2, partial(smooth_races, _CLASSES, classify=True)),
     "answers": Job("Other SmoothRegressor calls", 2, answer_races),

@@ -204,7 +204,7 @@ def other_calls() -> Iterator[Race]:
 
 
 JOBS = {
-    "fit": Job("JacobiRegressor(N).fit", 15, fits),
+    "fit": Job("JacobiRegressor(N).fit", 30, fits),
     "rows": Job("JacobiRegressor(N).fit, by rows", 2, fits_by_rows),
     "columns": Job("JacobiRegressor(N).fit, by columns", 2, fits_by_columns),
     "ill": Job("JacobiRegressor(N).fit, ill-conditioned", 3, ill_conditioned_fits),

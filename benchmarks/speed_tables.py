@@ -93,13 +93,13 @@ def races(
 
 JOBS = {
     "tables": Job(
-        "Default fit against additive bam", 1, partial(races, held_out, additive_formula), least=0.3
+        "Default fit against additive bam", 2, partial(races, held_out, additive_formula), least=0.5
     ),
     "tables-development": Job(
         "Default fit against additive bam, development tables",
-        1,
+        2,
         partial(races, development, additive_formula),
-        least=0.3,
+        least=0.5,
     ),
     "additive": Job(
         "max_interaction=1 against additive bam",
