@@ -136,7 +136,8 @@ def hard_cases() -> dict[str, list[Split]]:
         "pure interaction": [_known(X, np.sin(2 * np.pi * X).prod(axis=1), 0.1)],
         "step": [_known(X, np.sin(3 * X[:, 0]) + (X[:, 1] > 0.4), 0.1)],
         "peak in few rows": [
-            _known(x, 2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5) for x in X.reshape(-1, 80, 1)[:, :60]
+            _known(x, 2 * np.exp(-(((x[:, 0] - 0.5) / 0.06) ** 2)), 0.5)
+            for x in X.reshape(-1, 80, 1)[:, :60]
         ],
         "chirp on a grid": [_known(grid[:, None], chirp, 0.03)],
     }

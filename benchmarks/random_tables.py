@@ -168,7 +168,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if RESULTS.exists():
         results = pd.read_csv(RESULTS, index_col="table")
     else:
-        results = pd.DataFrame({"set": np.repeat(SETS, COUNTS)}, pd.Index(draw_names(), name="table"))
+        results = pd.DataFrame(
+            {"set": np.repeat(SETS, COUNTS)}, pd.Index(draw_names(), name="table")
+        )
     chosen = [n for s in options.sets for n in results.index[results["set"] == s][: options.first]]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=JacobiWarning):
         for name in chosen:

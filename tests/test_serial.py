@@ -220,3 +220,13 @@ def test_a_few_age_bands_are_no_series():
 @pytest.mark.parametrize("seed", [674, 1224, 1247])
 def test_a_discrete_y_with_groups_and_serial_noise_does_not_run_away(seed):
     assert np.abs(draw_study(seed).fit().coef_).max() < 20
+
+
+def test_serial_noise_within_groups_is_not_taken_for_curves_of_their_own():
+    rng, (subject, visit), with_curves = np.random.default_rng(0), np.divmod(np.arange(600), 20), 0
+    X = pd.DataFrame({"subject": subject, "visit": visit})
+    for _ in range(8):
+        y = rng.normal(size=30)[subject] + noise(rng, visit, 0.6, subject)
+        summary = SmoothRegressor(groups="subject").fit(X, y).summary()
+        with_curves += any("degree" in name for name in summary.variance_components)
+    assert with_curves <= 3

@@ -205,7 +205,7 @@ class Products(Basis):
 def hold_at_edges(
     bases: Sequence[Basis], sources: IntArray, indices: IntArray, is_held: NDArray[np.bool_]
 ) -> tuple[list[Basis], IntArray, IntArray]:
-    """The same axes and terms, but the factors marked in `is_held` are constant beyond the edges."""
+    """The same axes and terms, with the factors marked in `is_held` constant beyond the edges."""
     axes = np.flatnonzero(is_held.any(axis=0))
     held = [extend(bases[i].unmodified, "constant") for i in axes.tolist()]
     indices = np.hstack([indices * ~is_held, (indices * is_held)[:, axes]])

@@ -15,6 +15,7 @@ from scipy.linalg import block_diag
 
 from ..bases import Categorical
 from ..core.arrays import Array
+from ..inference.intervals import narrow_root
 from . import constants
 from .automatic import Member, fit_members
 from .comparison import laplace_cost
@@ -73,17 +74,19 @@ def _with_next_terms(
 
 
 def _test(
-    points: Array, g: Grouping, wider: Grouping, scores: Array, weights: Array
+    dependence: Dependence, g: Grouping, wider: Grouping, scores: Array, weights: Array
 ) -> tuple[float, float]:
     """The test of the `wider` grouping's new labels or highest degree, in any predictor."""
-    known = ~np.isnan(points[:, g.column])
+    points, time, found = dependence.rows.points, dependence.time, []
+    order = time.order if time else slice(None)
+    known, covariates = ~np.isnan(group := points[order, g.column]), wider.covariates(points)
     first = len(wider.slopes) if wider.degrees[-1] else len(g.factor)
-    group = points[known, g.column].astype(np.intp)
-    (old, new) = np.hsplit(wider.covariates(points[known]), [first])
-    found = [
-        slope_test(group, old, new, s[known], W[known])
-        for s, W in zip(scores, weights, strict=True)
-    ]
+    for s, root in zip(scores, np.sqrt(weights), strict=True):
+        table = np.column_stack([covariates * root[:, None], s / root])[order]
+        table = (dependence.whitening @ table if time else table)[known].T
+        found.append(
+            slope_test(group[known].astype(np.intp), table[:first], table[first:-1], table[-1])
+        )
     return min(found)[0] * len(found), min(found)[1]
 
 
@@ -93,7 +96,7 @@ def with_stated_slopes(dependence: Dependence, axes: Sequence[Axis]) -> Dependen
     ones = np.ones((1, len(points)))
     for axis, k in product(axes, range(len(groupings))):
         wider = _with_next_terms(groupings[k], axis, points[:, axis.column], 0.3)
-        if wider is not None and _test(points, groupings[k], wider, ones, ones)[1]:
+        if wider is not None and _test(dependence, groupings[k], wider, ones, ones)[1]:
             groupings[k] = wider
     return dependence.with_groupings(groupings)
 
@@ -114,7 +117,9 @@ def with_next_slope(fit: Fit, dependence: Dependence, axes: Sequence[Axis]) -> D
         ):
             continue
         if not filled or filled + (k > 0) * (wider.size - g.size) <= _MOST_FILLED:
-            tests.append((*_test(points, g, wider, scores, weights), k, axis.column, count, axis))
+            tests.append(
+                (*_test(dependence, g, wider, scores, weights), k, axis.column, count, axis)
+            )
     tests = [test for test in tests if test[1]]
     if not tests or min(tests)[0] * len(tests) > constants.SLOPE_LEVEL:
         return None
@@ -215,27 +220,42 @@ def _effective_rows(fit: Fit) -> tuple[float, float]:
     return effective / len(steps), effective / np.isinf(steps).sum()
 
 
+def _without_curves(g: Grouping) -> Grouping:
+    kept = g.degrees < 2
+    rows = g.factor[np.append(True, kept)]
+    slopes, centres, scales, degrees = (a[kept] for a in (g.slopes, g.centres, g.scales, g.degrees))
+    return Grouping(g.column, g.n_groups, slopes, centres, scales, narrow_root(rows), degrees)
+
+
+def _with_slopes(fit: Fit, axes: Sequence[Axis]) -> Fit:
+    """A first fit, with every random slope that the tests support."""
+    while (dependence := fit.setup.dependence) and dependence.groupings:
+        if (wider := with_next_slope(fit, dependence, axes)) is None:
+            break
+        fit = fit_terms(fit.on(dependence=wider).setup, fit.blocks, constants.FIRST_TOLERANCE, fit)
+    return fit
+
+
 def _choose(first: Fit, serial: Fit, data: Data) -> Members:
     """Grow a `first` fit with independent noise and a `serial` one, and compare them."""
-    independent = fit_members(first, data)
     if _effective_rows(serial)[0] > constants.HARMLESS[0]:
-        return Members(independent)
+        return Members(fit_members(first, data))
     correlated = fit_members(serial, serial.setup.data)
     leader, dependence = correlated[0].fit, correlated[0].fit.setup.dependence
     assert dependence is not None and dependence.time is not None
-    if not looks_like_noise(leader, dependence, dependence.time):
-        return Members(independent)
-    if laplace_cost(leader) + 1 < laplace_cost(independent[0].fit) and not dependence.groupings:
-        # What looks like serial noise may be a wave that another basis would fit in a few terms.
-        independent = fit_members(first, data, every_style=True)
+    (share, in_each), is_lone = _effective_rows(leader), not dependence.groupings
+    if share > constants.HARMLESS[0] or not looks_like_noise(leader, dependence, dependence.time):
+        return Members(fit_members(first, data))
+    # What looks like serial noise may be a wave that another basis would fit in a few terms.
+    every_style = is_lone and laplace_cost(leader) + 1 < laplace_cost(first)
+    independent = fit_members(first, data, every_style)
     gain = laplace_cost(independent[0].fit) - laplace_cost(leader)
-    share, in_each = _effective_rows(leader)
     if gain < -constants.DOUBT or share > constants.HARMLESS[int(gain < 1)]:
         return Members(independent)
-    is_trend = in_each < constants.FEW_EFFECTIVE_ROWS or share < constants.PERSISTENT
-    if leader.setup.specification.shapes or gain >= 1 and (dependence.groupings or not is_trend):
-        return Members(correlated)  # A gain of 1 pays for rho.
-    return Members(independent, correlated)
+    is_trend = is_lone and (in_each < constants.FEW_EFFECTIVE_ROWS or share < constants.PERSISTENT)
+    if (gain < 1 or is_trend) and not leader.setup.specification.shapes:  # 1 pays for rho.
+        return Members(independent, correlated)
+    return Members(correlated)
 
 
 def fit_smooth(
@@ -262,14 +282,13 @@ def fit_smooth(
     axes = [a for a in space.axes if a.phase is None and (slopes is None or a.column in slopes)]
     dependence = with_stated_slopes(dependence, axes) if slopes else dependence
     first = first_fit(whole._replace(dependence=dependence) if dependence.groupings else setup)
-    while first.setup.dependence is not None:
+    first = _with_slopes(first, axes)
+    if first.setup.dependence is not None:
         dependence, data = first.setup.dependence, whole.data
-        if (wider := with_next_slope(first, dependence, axes)) is None:
-            break
-        start = first.on(dependence=wider).setup
-        first = fit_terms(start, first.blocks, constants.FIRST_TOLERANCE, first)
     time = likeliest_timeline(first, dependence, timelines, states_time)
     if time is None:
         return Members(fit_members(first, data))
-    serial = first_serial_fit(whole, dependence, time)
+    if dependence.groupings:  # Serial noise looks like a curve for each, so those are tested again.
+        dependence = dependence.with_groupings([_without_curves(g) for g in dependence.groupings])
+    serial = _with_slopes(first_serial_fit(whole, dependence, time), axes)
     return Members(fit_members(serial, whole.data)) if states_time else _choose(first, serial, data)

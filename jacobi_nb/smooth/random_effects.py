@@ -157,26 +157,21 @@ def update_variances(
     return updated, gain
 
 # %% ../../nbs/smooth/random_effects.ipynb #389f8731
-def slope_test(
-    group: IntArray, known: Array, new: Array, scores: Array, weights: Array
-) -> tuple[float, float]:
-    """The p-value for effects of the (n, m) `new` covariates that differ between groups.
+def slope_test(group: IntArray, known: Array, new: Array, residuals: Array) -> tuple[float, float]:
+    """The p-value for effects of the (m, n) `new` covariates that differ between groups.
 
     Their variance by moments comes with it. The groups have effects of the `known` ones already.
-    `scores` are the residuals over their variances, and `weights` are 1 over those variances.
+    The rows must be scaled so that the noise in the `residuals` is independent, with variance 1.
     """
-
-    def sums_of(values: Array) -> Array:
-        return np.asarray(np.bincount(group, values), float)
-
-    basis: list[Array] = []
-    for x in np.hstack([known, new]).T:  # Gram and Schmidt's method, in every group at once.
-        least = 1e-9 * sums_of(weights * x**2)
-        for b in basis:
-            x = x - b * (sums_of(weights * x * b) / (sums_of(weights * b**2) + 1e-300))[group]
-        basis.append(x * (sums_of(weights * x**2) > least)[group])
-    sums = np.concatenate([sums_of(x * scores) for x in basis[known.shape[1] :]])
-    variances = np.concatenate([sums_of(weights * x**2) for x in basis[known.shape[1] :]])
+    basis: list[tuple[Array, Array]] = []
+    for x in [*known, *new]:  # Gram and Schmidt's method, in every group at once.
+        least = 1e-9 * np.bincount(group, x**2)
+        for earlier, squares in basis:
+            x = x - earlier * (np.bincount(group, x * earlier) / (squares + 1e-300))[group]
+        squares = np.asarray(np.bincount(group, x**2), float)
+        basis.append((x * (squares > least)[group], squares * (squares > least)))
+    sums = np.concatenate([np.bincount(group, x * residuals) for x, _ in basis[len(known) :]])
+    variances = np.concatenate([squares for _, squares in basis[len(known) :]])
     expected, spread = variances.sum(), variances @ variances
     if not expected:
         return 1.0, 0.0

@@ -33,7 +33,7 @@ def step_length(
     room = np.inf if null is None else max(weights @ (2 * likelihood.loss(y, null) - before), 0)
     while share > 1e-6:
         rise = weights @ (likelihood.loss(y, eta + share * move) - before - 1e-9 * np.abs(before))
-        if rise <= min(share * (0.9 * bend - fall), room):
+        if rise <= share * (0.9 * bend - fall) and rise <= room:
             break
         share /= 2
     return share
