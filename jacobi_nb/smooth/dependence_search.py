@@ -222,9 +222,9 @@ def _effective_rows(fit: Fit) -> tuple[float, float]:
 
 def _without_curves(g: Grouping) -> Grouping:
     kept = g.degrees < 2
-    rows = g.factor[np.append(True, kept)]
-    slopes, centres, scales, degrees = (a[kept] for a in (g.slopes, g.centres, g.scales, g.degrees))
-    return Grouping(g.column, g.n_groups, slopes, centres, scales, narrow_root(rows), degrees)
+    slopes = g.slopes[kept], g.centres[kept], g.scales[kept]
+    factor = narrow_root(g.factor[np.append(True, kept)])
+    return Grouping(g.column, g.n_groups, *slopes, factor, g.degrees[kept])
 
 
 def _with_slopes(fit: Fit, axes: Sequence[Axis]) -> Fit:

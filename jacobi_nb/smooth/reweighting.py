@@ -30,10 +30,10 @@ def step_length(
     """
     before, share = likelihood.loss(y, eta), 1.0
     fall, bend = (np.sum(weights @ (move * part)) for part in (at.score, at.times(move)))
-    room = np.inf if null is None else max(weights @ (2 * likelihood.loss(y, null) - before), 0)
+    room = np.inf if null is None else float(weights @ (2 * likelihood.loss(y, null) - before))
     while share > 1e-6:
         rise = weights @ (likelihood.loss(y, eta + share * move) - before - 1e-9 * np.abs(before))
-        if rise <= share * (0.9 * bend - fall) and rise <= room:
+        if rise <= share * (0.9 * bend - fall) and rise <= max(room, 0):
             break
         share /= 2
     return share
