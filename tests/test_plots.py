@@ -341,3 +341,11 @@ def test_a_clear_interaction_gains_a_panel():
     ax = plots.plot_effects(model)[0].figure.axes[-1]
     assert ax.get_title() == "by arm"
     assert_allclose([np.ptp(line.get_ydata()) for line in ax.lines[:2]], [0, 1], atol=0.12)
+
+
+def test_the_fitted_autocorrelation_falls_slowly_beside_a_nugget():
+    rng, X = np.random.default_rng(0), pd.DataFrame({"day": np.arange(3000)})
+    y = lfilter([0.19**0.5], [1, -0.9], rng.normal(size=3000)) + rng.normal(size=3000)
+    ax = plots.plot_autocorrelation(jn.SmoothRegressor(time="day").fit(X, y), lags=5)
+    [dashed] = [line for line in ax.lines if line.get_linestyle() == "--"]
+    np.testing.assert_allclose(dashed.get_ydata(), 0.5 * 0.9 ** np.arange(1, 6), atol=0.08)

@@ -198,6 +198,7 @@ def _summarise(model: Model, output: int) -> Summary:
         aic=aic,
         variance_components=variances,
         autocorrelation=facts.autocorrelation,
+        nugget=facts.nugget,
         facts={**lines, **facts.lines, **group_lines},
         scale=model.scale_words(outputs),
         columns=_column_table(model, outputs, table[: len(predictors)]).rename_axis("column"),

@@ -110,9 +110,5 @@ def smooth_facts(columns: Columns, average: Average, estimating: Average) -> Fac
         lines[f"Step in {name} at {place}"] = f"{size:+.3g}{varies}"
     for j, names in fit.setup.specification.shapes.items():
         lines[f"Shape in {columns.names[j]}"] = " and ".join(names)
-    return Facts(
-        lines,
-        held_out=held_out,
-        extra_dof=extra_dof,
-        autocorrelation=rho,
-    )
+    nugget = serial.nugget if serial else 0.0
+    return Facts(lines, held_out=held_out, extra_dof=extra_dof, autocorrelation=rho, nugget=nugget)

@@ -248,7 +248,9 @@ def plot_autocorrelation(
     ax.vlines(lag, 0, correlations)
     ax.plot(lag, correlations, "o", markersize=4)
     if time is not None and j == known.position(time):
-        ax.plot(lag, model.summary(k * fit.is_regressor).autocorrelation ** lag, "k--", linewidth=1)
+        summary = model.summary(k * fit.is_regressor)
+        serial = 1 - summary.nugget
+        ax.plot(lag, serial * (summary.autocorrelation / serial) ** lag, "k--", linewidth=1)
     ax.axhline(0, color="0.3", linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     size = step * known[j].width

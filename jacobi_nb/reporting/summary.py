@@ -94,6 +94,7 @@ class Summary:
     - `deviance`, `dispersion`, `log_likelihood`, `aic`: NaN for a fit that has no likelihood.
     - `variance_components`, `autocorrelation`: the variances of the random effects by name, and the
       serial correlation of the noise; empty and NaN where the model has none.
+    - `nugget`: the share of serial noise that is independent from row to row.
     - `columns`: for each predictor, its `values`, share of missing values (`gaps`), `importance`,
       `error` and `p_value` (also named `chance`); then the `direction` of its effect in words, or
       if the p-value is above 0.05, an upper `limit` on its importance.
@@ -127,6 +128,7 @@ class Summary:
     dependent_p_value: float
     notes: list[str]
     coefficients: pd.DataFrame | None = None
+    nugget: float = 0.0
 
     def copy(self) -> Summary:
         """A copy whose tables and lists can be changed freely."""
@@ -205,3 +207,4 @@ class Facts(NamedTuple):
     has_likelihood: bool = True
     extra_dof: float = 0.0
     autocorrelation: float = float("nan")
+    nugget: float = 0.0

@@ -206,7 +206,7 @@ SCHEMA = {
         Summary,
         "title n_rows n_observations n_terms dof scores deviance dispersion log_likelihood "
         "aic variance_components autocorrelation facts scale columns parts dependent "
-        "dependent_p_value notes coefficients",
+        "dependent_p_value notes coefficients nugget",
     ),
     "fit statistics": Record(
         intervals.FitStatistics, "family parameter deviance dispersion log_likelihood advice"
