@@ -346,6 +346,6 @@ def test_a_clear_interaction_gains_a_panel():
 def test_the_fitted_autocorrelation_falls_slowly_beside_a_nugget():
     rng, X = np.random.default_rng(0), pd.DataFrame({"day": np.arange(3000)})
     y = lfilter([0.19**0.5], [1, -0.9], rng.normal(size=3000)) + rng.normal(size=3000)
-    ax = plots.plot_autocorrelation(jn.SmoothRegressor(time="day").fit(X, y), lags=5)
+    ax = plots.plot_autocorrelation(SmoothRegressor(time="day").fit(X, y), lags=5)
     [dashed] = [line for line in ax.lines if line.get_linestyle() == "--"]
     np.testing.assert_allclose(dashed.get_ydata(), 0.5 * 0.9 ** np.arange(1, 6), atol=0.08)
