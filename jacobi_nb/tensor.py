@@ -70,7 +70,9 @@ def law_gram(bases: Sequence[Basis], indices: IntArray) -> Array:
 
 # %% ../nbs/04_tensor.ipynb #e68e5c43
 def _sum_plainly(indices: IntArray, coef: Array, tables: list[Array]) -> Array:
-    return term_table(tables, indices).T @ coef
+    blocks = row_blocks(tables[0].shape[1], block_size(len(indices)))
+    parts = [term_table([t[:, rows] for t in tables], indices).T @ coef for rows in blocks]
+    return np.concatenate(parts)
 
 
 def _half_table(tables: list[Array], parts: IntArray) -> Array:
@@ -87,12 +89,13 @@ def _sum_by_halves(left: IntArray, right: IntArray, matrix: Array, tables: list[
 
 # %% ../nbs/04_tensor.ipynb #d34b3269
 def _prepare_sum(indices: IntArray, coef: Array) -> tuple[Callable[[list[Array]], Array], int]:
-    """A function from column tables to the (n, outputs) sum, and the numbers it holds per point."""
+    """A function from column tables to the (n, outputs) sum, and the numbers to allow a point."""
     half = indices.shape[1] // 2
     (left, a), (right, b) = distinct_rows(indices[:, :half]), distinct_rows(indices[:, half:])
     outputs = coef.shape[1]
     if half == 0 or outputs > len(right) or len(left) * len(right) > 16 * len(indices):
-        return partial(_sum_plainly, indices, coef), len(indices)
+        # It splits its points itself, so the tables can be made for thousands at a time.
+        return partial(_sum_plainly, indices, coef), min(len(indices), 64)
     matrix = np.zeros((len(left), outputs, len(right)))
     matrix[a, :, b] = coef
     return partial(_sum_by_halves, left, right, matrix), len(left) * (outputs + 1) + len(right)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -187,8 +188,20 @@ class Products(Basis):
         pairs = zip(self.factors, self.elements.T, strict=True)
         return np.asarray(np.sum([factor.levels[k] for factor, k in pairs], axis=0))
 
+    @cached_property
+    def _within_edges(self) -> tuple[list[Basis], IntArray]:
+        """The same with fewer factors: those that differ only beyond the edges count as one."""
+        plain = {id(factor.unmodified): factor.unmodified for factor in self.factors}
+        is_copy = [[factor.unmodified is own for own in plain.values()] for factor in self.factors]
+        return list(plain.values()), self.elements @ is_copy
+
     def values(self, u: Array) -> Array:
-        return term_table([factor.values(u) for factor in self.factors], self.elements)
+        (factors, elements), beyond = self._within_edges, ((u < 0) | (u > 1)) & self.has_edges
+        table = term_table([f.values(np.where(beyond, 0.5, u)) for f in factors], elements)
+        if beyond.any():
+            own = [factor.values(u[beyond]) for factor in self.factors]
+            table[:, beyond] = term_table(own, self.elements)
+        return table
 
     def derivatives(self, u: Array) -> Array:
         tables, total = [factor.values(u) for factor in self.factors], np.zeros((self.size, len(u)))
