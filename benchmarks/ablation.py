@@ -25,6 +25,7 @@ from benchmarks import calibration, cases_development, random_tables
 from benchmarks.cases import Split, Table
 from jacobi_nb import SmoothClassifier, SmoothRegressor
 from jacobi_nb.core.arrays import Array
+from jacobi_nb.estimators import smooth_responses
 from jacobi_nb.smooth import assembly, automatic, constants
 
 RESULTS = Path(__file__).parent / "results" / "ablation.csv"
@@ -40,6 +41,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "winsorising": {"HEAVY_TAILS": np.inf},
     "rescaling the prior": {"RESCALING": 0.0},
     "steady counts": {"STEADY": 0.0},
+    "correlated trials": {"BetaBinomial": smooth_responses.Binomial},
     "the extra penalty": {"COMPLEXITY_PENALTY": 1.0},
     "the handicap on interactions": {"HANDICAP": 0.0},
     "the restart in a small table": {"FEW_CELLS": 0},
@@ -57,6 +59,11 @@ WITHOUT: dict[str, dict[str, object]] = {
     "following random walks": {"PERSISTENT": 0.0},
     "doubt about serial noise": {"DOUBT": -1.0},
     "nuggets": {"NUGGETS": (0.05,)},
+}
+MODULES = constants, automatic, assembly, smooth_responses
+OPTIONS = {
+    "steady counts": {"loss": "poisson"},
+    "uneven trials": {"loss": "binomial", "trials": "trials"},
 }
 CALIBRATION_SEEDS = range(400)
 FIXED = {"serial": "repeated", "question": "p-value", "rows": "150", "effect": "zero"}
@@ -118,6 +125,15 @@ def _steady_counts() -> Split:
     return Split(X, mean.round().astype(int), X, mean)
 
 
+def _uneven_trials(seed: int) -> Split:
+    """Rows of a few trials and of thousands, each with a chance of its own."""
+    rng = default_rng(seed)
+    X = pd.DataFrame({"x": rng.random(300), "trials": np.ceil(rng.lognormal(3.5, 1.5, 300))})
+    p = 0.5 + 0.2 * np.sin(5 * X["x"].to_numpy())
+    y = rng.binomial(X["trials"].to_numpy(int), rng.beta(9 * p, 9 * (1 - p)))
+    return Split(X, y, X.assign(trials=1.0), p)
+
+
 def hard_cases() -> dict[str, list[Split]]:
     """What a search is apt to miss or to overfit, which ordinary tables seldom hold."""
     X, grid = default_rng(0).random((1000, 4)), np.linspace(0, 1, 300)
@@ -130,6 +146,7 @@ def hard_cases() -> dict[str, list[Split]]:
         "one odd site": [_sites(seed) for seed in range(4)],
         "random walk": [_random_walk(0)],
         "steady counts": [_steady_counts()],
+        "uneven trials": [_uneven_trials(seed) for seed in range(8)],
         "line in a long tail": [_known(skewed, skewed[:, 0], 1.0)],
         "near copies": [_known(X[:, :1] + [0, 0.001] * X[:, 1:2], X[:, 1], 0.1)],
         "fast wave": [_known(X[:, :1], np.sin(150 * X[:, 0]), 0.1)],
@@ -153,11 +170,11 @@ def case_sets() -> dict[str, dict[str, list[Split]]]:
     return sets
 
 
-def _loss(split: Split, loss: str = "squared") -> float:
+def _loss(split: Split, **options: str) -> float:
     if split.classify:
         model = SmoothClassifier(progress=False).fit(split.X, split.y)
         return split.loss(model.predict_proba(split.X_test)[:, 1])
-    model = SmoothRegressor(loss=loss, progress=False).fit(split.X, split.y)
+    model = SmoothRegressor(progress=False, **options).fit(split.X, split.y)
     return split.loss(model.predict(split.X_test))
 
 
@@ -166,14 +183,14 @@ def measure(name: str, sets: dict[str, dict[str, list[Split]]]) -> pd.DataFrame:
     rows = []
     with ExitStack() as stack, threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for setting, value in WITHOUT[name].items():
-            module = next(m for m in (constants, automatic, assembly) if hasattr(m, setting))
+            module = next(m for m in MODULES if hasattr(m, setting))
             stack.enter_context(patch.object(module, setting, value))
         _loss(sets["hard"]["near copies"][0])  # The first fit of a process loads compiled code.
         for kind, cases in sets.items():
             for case, splits in cases.items():
-                start, loss = time.process_time(), "poisson" if "counts" in case else "squared"
-                figures = np.mean([_loss(s, loss) for s in splits]), time.process_time() - start
-                rows.append((name, kind, case, *figures))
+                start = time.process_time()
+                loss = np.mean([_loss(split, **OPTIONS.get(case, {})) for split in splits])
+                rows.append((name, kind, case, loss, time.process_time() - start))
         if name in CALIBRATED:
             missed = 1 - calibration.run(CALIBRATION_SEEDS, **FIXED)["covered"].mean()
             rows.append((name, "calibration", "random studies", missed, np.nan))

@@ -114,6 +114,17 @@ RESPONSES = {
         columns=lambda rng, n: {"tries": 1.0 * rng.integers(2, 15, n)},
         questions=_ON_THE_LINK,
     ),
+    # Each row has a chance of its own, so that its trials have a correlation of 0.05.
+    "clustered successes": Response(
+        lambda rng, eta, u, X: rng.binomial(
+            X["tries"].to_numpy(int), stats.beta.ppf(u, 19 * expit(eta), 19 * expit(-eta))
+        ),
+        options={"loss": "binomial", "trials": "tries"},
+        scale=0.3,
+        family=None,
+        columns=lambda rng, n: {"tries": np.ceil(rng.lognormal(3, 1.2, n))},
+        questions=_ON_THE_LINK,
+    ),
     "ordered classes": Response(
         lambda rng, eta, u, X: np.digitize(eta + logit(u), [-1.2, 0, 1.5]),
         options={"ordered": True},

@@ -367,7 +367,7 @@ def extend(basis: Basis, policy: str, trend: Callable[[], Trend] | None = None) 
     uses every element.
     """
     check_extrapolation(policy)
-    if not basis.has_edges or policy in ("continue", "error"):
+    if not basis.has_edges or basis.size == 1 or policy in ("continue", "error"):
         return basis
     if policy != "trend":
         return Extended(basis, policy)

@@ -60,6 +60,21 @@ def test_new_successes_stay_within_their_trials_and_their_limits_hold():
 
 
 @quick
+@given(seeds, st.sampled_from([0.02, 0.1, 0.3]))
+def test_a_few_huge_rows_decide_neither_the_fit_nor_the_limits(seed, correlation):
+    rng, X, eta = study(seed, 2400)
+    X["n"], p, size = np.ceil(rng.lognormal(3.5, 1.5, len(X))), expit(eta), 1 / correlation - 1
+    y = rng.binomial(X["n"].astype(int), rng.beta(size * p, size * (1 - p)))
+    model = SmoothRegressor(loss="binomial", trials="n").fit(X[:400], y[:400])
+    X, y, p = X[400:], y[400:], p[400:]
+    # The error that twenty parameters would cause, were each row weighted by its true variance.
+    bound = 20 / 400 * np.mean(p * (1 - p)) / np.mean(X["n"] / (1 + (X["n"] - 1) * correlation))
+    assert np.mean((model.predict(X) / X["n"] - p) ** 2) < bound
+    low, high = model.predict_interval(X, 0.9, "prediction").T
+    assert 0.8 < np.mean(((low <= y) & (y <= high))[X["n"] > 200]) < 0.98
+
+
+@quick
 @given(seeds, st.sampled_from(["numbers", "column", "where reached"]), st.floats(1e-6, 1e6))
 def test_a_stated_censored_model_is_the_tobit_one(seed, way, unit):
     rng, X, eta = study(seed)

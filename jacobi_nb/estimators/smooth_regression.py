@@ -34,8 +34,9 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
       odds of a proportion, with an estimated dispersion.
     - `exposure`: with a loss that models the log of the mean, a column that multiplies the mean.
     - `trials`: with `"binomial"`, a column of trials, of which y counts the successes. `predict`
-      then gives a number of successes, and effects are those on the probability. If every column is
-      `linear`, standard errors use one dispersion; otherwise it may vary, as with the trials.
+      then gives a number of successes, and effects are those on the probability. The fit learns how
+      little a very large row adds. If every column is `linear`, or the trials are given as weights,
+      it is quasi-binomial instead, and weights each row by its trials.
     - `censoring`: with `"squared"`, the limits `(low, high)`, each a number, the name of a column
       or `None`. A y at a limit is only known to lie beyond it. The link scale is the uncensored y,
       and `predict` is the mean of what would be recorded.
@@ -85,7 +86,7 @@ class SmoothRegressor(NoisyRegressor, SmoothModel):
         """Fit to a table `X` and numbers `y`, in memory or in Dask. A zero weight drops its row."""
         roles = read_roles_of_y(self.loss, self.exposure, self.trials, self.censoring)
         rows = self._read(X, y, sample_weight, "number", **roles)
-        likelihood = read_likelihood(self.columns_, self.loss, self.censoring)
+        likelihood = read_likelihood(self.columns_, self.loss, self.censoring, self.linear)
         check_support(rows, likelihood, self.loss)
         self._fit_rows(rows, likelihood)
         return self

@@ -16,7 +16,7 @@ from ..inputs.columns import Columns
 from ..inputs.rows import Rows
 from ..smooth.likelihoods.base import Likelihood
 from ..smooth.likelihoods.censored import CensoredNormal
-from ..smooth.likelihoods.proportions import Binomial
+from ..smooth.likelihoods.proportions import BetaBinomial, Binomial
 from ..smooth.likelihoods.registry import LOSSES
 
 # %% auto #0
@@ -56,10 +56,12 @@ def read_roles_of_y(loss: Any, exposure: Any, trials: Any, censoring: Any) -> di
     return {"exposure": exposure, "trials": trials, "censoring": limits}
 
 # %% ../../nbs/estimators/smooth_responses.ipynb #d62a6141
-def read_likelihood(columns: Columns, loss: str, censoring: Any) -> Likelihood:
+def read_likelihood(columns: Columns, loss: str, censoring: Any, linear: Any) -> Likelihood:
     """The likelihood of a `loss`, with any trials or limits."""
     if trials := [j for j, column in enumerate(columns) if column.role == "trials"]:
-        return Binomial(Successes(trials[0]))
+        predictors = {j for j, column in enumerate(columns) if column.role == "predictor"}
+        is_stated = predictors <= set(columns.positions(linear, "linear"))
+        return (Binomial if is_stated else BetaBinomial)(Successes(trials[0]))
     if censoring is None:
         return LOSSES[loss]
     low, high = (

@@ -193,6 +193,10 @@ SCHEMA = {
     "poisson family": Record(counts.Poisson, "kind exposure single"),
     "negative binomial family": Record(counts.NegativeBinomial, "theta whole"),
     "quasi-binomial family": Record(proportions.Binomial, "link kind weight_per_trial=per_trial"),
+    "beta-binomial family": Record(
+        proportions.BetaBinomial,
+        "link kind weight_per_trial=per_trial correlation mean_inflation=typical",
+    ),
     "censored normal family": Record(
         censored.CensoredNormal,
         "link expected_information=knows_limits spent_share=spent least_scale=least",

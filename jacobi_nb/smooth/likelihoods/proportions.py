@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 from scipy.special import entr, expit
 
 from ...core.arrays import Array, Points
@@ -21,7 +21,7 @@ from .classes import Bernoulli
 from .counts import is_whole
 
 # %% auto #0
-__all__ = ['Binomial']
+__all__ = ['Binomial', 'BetaBinomial']
 
 # %% ../../../nbs/smooth/likelihoods/proportions.ipynb #30bc84dd
 @dataclass(frozen=True)
@@ -104,3 +104,43 @@ class Binomial(Likelihood):
         return float(
             weights @ stats.binom.logpmf(np.round(share * trials), trials.round(), expit(eta))
         )
+
+# %% ../../../nbs/smooth/likelihoods/proportions.ipynb #6e7a3fb6
+@dataclass(frozen=True)
+class BetaBinomial(Binomial):
+    """The trials of a row have a `correlation`. `typical` is the geometric mean of its effect."""
+
+    correlation: float = 0.0
+    typical: float = 1.0
+
+    def _inflation(self, trials: Array) -> Array:
+        return (1 + (trials - 1) * self.correlation) / self.typical
+
+    @property
+    def parameter(self) -> str:
+        return f"correlation {self.correlation:.2g} between trials" * (self.correlation > 0)
+
+    def loss(self, y: Array, eta: Array) -> Array:
+        return super().loss(y, eta) / self._inflation(y[:, 1])
+
+    def derivatives(self, y: Array, eta: Array) -> Derivatives:
+        (score, information, _), inflation = super().derivatives(y, eta), self._inflation(y[:, 1])
+        return Derivatives(score / inflation, information / inflation)
+
+    def variance(self, eta: Array) -> Array:
+        return super().variance(eta) * self._inflation(self.link.inverse(eta + np.inf))
+
+    def adapted(self, y: Array, eta: Array, weights: Array, dof: float) -> Self:
+        squares = Binomial().pearson(y, eta, weights) ** 2 / max(1 - dof / weights.sum(), 0.1)
+
+        def cost(rho: float) -> float:
+            variances = 1 + (y[:, 1] - 1) * rho
+            variances *= max(np.average(squares / variances, weights=weights), 1)
+            return float(weights @ (np.log(variances) + squares / variances) / 2)
+
+        best = optimize.minimize_scalar(lambda t: cost(np.exp(t)), bounds=(-16, 0))
+        if cost(self.correlation) - best.fun < 2:
+            return self
+        logs = np.log1p((y[:, 1] - 1) * (rho := float(np.exp(best.x))))
+        typical = float(np.exp(np.average(logs, weights=weights)))
+        return replace(self, correlation=rho, typical=typical)
