@@ -79,5 +79,5 @@ ablation: .venv-bench/installed
 .venv-bench/installed: EXTRAS = [bench]
 %/installed: settings.ini
 	$(PYTHON) -m venv $*
-	$*/bin/python -m pip install --quiet --disable-pip-version-check -e ".$(EXTRAS)"
+	$*/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -e ".$(EXTRAS)"
 	touch $@

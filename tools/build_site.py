@@ -112,7 +112,8 @@ def finish() -> None:
 
 def main(patterns: list[str]) -> None:
     stage([p for p in pages() if any(map(p.with_suffix("").match, patterns or ["*"]))])
-    render_quarto(STAGE, SITE)
+    # Workers name their pages one by one, and Quarto then takes twice as long over each.
+    render_quarto(STAGE, SITE, n_workers=1)
     finish()
     if not patterns:
         sys.exit("\n".join(faults(SITE)) or None)
