@@ -7,6 +7,7 @@ import pytest
 
 import jacobi_nb
 import jacobi_nb.plots
+from benchmarks import headlines
 from tools.notebooks import ROOT, read
 from tools.pages import SHOW_DOC, documented_names
 
@@ -46,3 +47,8 @@ def test_readme_example_prints_what_the_readme_shows(capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", (ROOT / page).read_text("utf-8"))
     assert targets and [target for target in targets if not (ROOT / target).exists()] == []
+
+
+def test_readme_gives_the_stored_results():
+    advice = "Paste in the output of python -m benchmarks.headlines."
+    assert headlines.markdown() in (ROOT / "README.md").read_text("utf-8"), advice

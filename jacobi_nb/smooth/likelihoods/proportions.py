@@ -130,6 +130,17 @@ class BetaBinomial(Binomial):
     def variance(self, eta: Array) -> Array:
         return super().variance(eta) * self._inflation(self.link.inverse(eta + np.inf))
 
+    @property
+    def n_parameters(self) -> int:  # type: ignore[override]
+        return int(self.correlation > 0)
+
+    def log_likelihood(self, y: Array, eta: Array, weights: Array) -> float:
+        if not self.correlation:
+            return super().log_likelihood(y, eta, weights)
+        (share, trials), size = y.T, 1 / self.correlation - 1
+        law = stats.betabinom(trials.round(), size * expit(eta), size * expit(-eta))
+        return float(weights @ law.logpmf(np.round(share * trials)))
+
     def adapted(self, y: Array, eta: Array, weights: Array, dof: float) -> Self:
         squares = Binomial().pearson(y, eta, weights) ** 2 / max(1 - dof / weights.sum(), 0.1)
 
